@@ -1,0 +1,16 @@
+"""Streaming reinforcement learning when the world changes."""
+
+from importlib import import_module
+from typing import Any
+
+# Loaded on first use: `rlox-run --help` and config errors must not wait for torch.
+_HOMES = {
+    "RloxError": "rlox.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rlox' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
