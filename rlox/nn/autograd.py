@@ -1,0 +1,99 @@
+"""The autograd engine: any module, on any device."""
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from rlox.nn.mlp import MLP
+from rlox.nn.network import BODY_AGE, BODY_FROZEN, NO_ACTION, SCALARS, SCALE_FROZEN, SETTINGS, Network
+from rlox.nn.rules import Rule
+
+
+class AutogradNetwork(Network):
+    """The module gets one flat input, with no batch dimension, and returns one flat output."""
+
+    def __init__(self, module: torch.nn.Module, rule: type[Rule], **settings: float) -> None:
+        super().__init__(module, rule, **settings)
+        self.traces = {name: torch.zeros_like(weight) for name, weight in self.weights.items()}
+        self.scales = {name: torch.zeros_like(weight) for name, weight in self.weights.items()}
+        self._like = next(iter(self.weights.values()))
+        self._gradients: list[torch.Tensor] = []
+
+    def forward(self, obs: np.ndarray, action: np.ndarray = NO_ACTION) -> np.ndarray:
+        self._input = self._tensor(np.concatenate([obs, action])).requires_grad_()
+        with torch.enable_grad():
+            self._output = self.module(self._input).reshape(-1)
+        return _array(self._output)
+
+    @torch.no_grad()
+    def peek(self, obs: np.ndarray, action: np.ndarray = NO_ACTION) -> np.ndarray:
+        return _array(self.module(self._tensor(np.concatenate([obs, action]))).reshape(-1))
+
+    def input_gradient(self, output_gradient: np.ndarray) -> np.ndarray:
+        return _array(self._differentiate(output_gradient, [self._input])[0])
+
+    @torch.no_grad()
+    def learn(self, output_gradient: np.ndarray, error: float = 1.0) -> np.ndarray:
+        gradient, *self._gradients = self._differentiate(
+            output_gradient, [self._input, *self.weights.values()]
+        )
+        rule, control = self.rule, self.control
+        if control[BODY_FROZEN]:
+            return _array(gradient)
+        settings, held = control[SETTINGS:SCALARS], control[SCALE_FROZEN]
+        if not held:
+            control[BODY_AGE : BODY_AGE + 2] += 1 - control[BODY_FROZEN : BODY_FROZEN + 2]
+        steps, sums = [], np.zeros(2)
+        for (name, weight), g in zip(self.weights.items(), self._gradients, strict=True):
+            is_head = name in self.head_names
+            if control[BODY_FROZEN + is_head]:
+                continue
+            gain, step_size, c = rule.prepare(settings, max(control[BODY_AGE + is_head], 1.0), error)
+            g = gain * g
+            trace, scale = rule.accumulate(g, self.traces[name], self.scales[name], c)
+            if rule.keeps_trace:
+                self.traces[name].copy_(trace)
+            if rule.keeps_scale and not held:
+                self.scales[name].copy_(scale)
+            if rule.needs_sums:
+                sums += [term.sum().item() for term in rule.summands(g, trace, self.scales[name], c)]
+            steps.append((weight, step_size, rule.direction(trace, self.scales[name], c)))
+        factor = (
+            rule.conclude(settings, control[SCALARS:], error, (sums[0], sums[1])) if rule.needs_sums else 1
+        )
+        for weight, step_size, direction in steps:
+            weight += factor * step_size * direction
+        return _array(gradient)
+
+    def clear_traces(self) -> None:
+        for trace in self.traces.values():
+            trace.zero_()
+
+    def flat_weights(self) -> np.ndarray:
+        return _array(torch.cat([weight.reshape(-1) for weight in self.weights.values()]))
+
+    def gradient_norm(self) -> float:
+        return torch.nn.utils.get_total_norm(self._gradients).item()
+
+    @torch.no_grad()
+    def hidden_activations(self) -> list[np.ndarray]:
+        if not isinstance(self.module, MLP):
+            return []
+        return [_array(activation) for activation in self.module.hidden_activations(self._input)]
+
+    def __getstate__(self) -> dict[str, Any]:
+        # A graph cannot be copied.
+        return {name: value for name, value in vars(self).items() if name != "_output"}
+
+    def _differentiate(self, output_gradient: np.ndarray, by: list[torch.Tensor]) -> tuple[torch.Tensor, ...]:
+        return torch.autograd.grad(
+            self._output, by, self._tensor(output_gradient), retain_graph=True, materialize_grads=True
+        )
+
+    def _tensor(self, array: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(array).to(self._like)
+
+
+def _array(tensor: torch.Tensor) -> np.ndarray:
+    return tensor.detach().to("cpu", torch.float32, copy=True).numpy()
