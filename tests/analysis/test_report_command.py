@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 from rlox.analysis import figures
 from rlox.analysis.cli import main
+from rlox.analysis.intervals import mean_interval
 from rlox.analysis.report import make_report
 from rlox.analysis.tables import Table
 
@@ -109,7 +110,7 @@ def test_a_figure_shows_the_mean_its_band_and_the_shift(tmp_path):
     assert list(shift.get_xdata()) == [10_000, 10_000]
     np.testing.assert_allclose(mean.get_ydata(), np.arange(1001, 20_002, 1000))
     assert axes.collections[0].get_paths()[0].vertices[:, 1].max() == pytest.approx(
-        20_001 + 4.303 / 3**0.5, abs=0.01
+        mean_interval([20_000, 20_001, 20_002]).high
     )
 
 
