@@ -5,7 +5,12 @@ from typing import Any
 
 # Loaded on first use: `rlox-run --help` and config errors must not wait for torch.
 _HOMES = {
+    "Trainer": "rlox.trainer",
+    "Callback": "rlox.run.callback",
+    "StreamingAgent": "rlox.agents.streaming.base",
+    "Part": "rlox.part",
     "RloxError": "rlox.errors",
+    "DivergedError": "rlox.errors",
 }
 __all__ = list(_HOMES)
 

@@ -13,6 +13,8 @@ class Part:
     frozen: bool = False
     # A view shows state that other parts own, so a checkpoint leaves it out.
     is_view: bool = False
+    # A part that learning moves indirectly cannot obey `frozen`, so a freeze keeps putting it back.
+    drifts: bool = False
     # Parts whose state makes sense only with this one's, and so are reset and restored with it.
     companions: tuple["Part", ...] = ()
 

@@ -3,7 +3,7 @@
 Models hold types and limits only. The defaults are in `conf/`.
 """
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -44,10 +44,26 @@ class Settings(BaseModel):
         key = prefix + ".".join(str(part) for part in problem["loc"])
         reason = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         if problem["type"] == "extra_forbidden":
-            keys = (prefix + (field.alias or name) for name, field in cls.model_fields.items())
-            return str(unknown_choice("setting", key, keys))
+            model: Any = cls
+            for part in problem["loc"][:-1]:
+                model = model.model_fields[part].annotation
+            stem = key.removesuffix(str(problem["loc"][-1]))
+            return str(unknown_choice("setting", key, (stem + name for name in model.model_fields)))
         if problem["type"] == "missing":
             return f"{key} is not set."
         if not problem["loc"]:
             return f"{prefix.rstrip('.') or 'config'}: {reason}."
         return f"{key}={problem['input']!r}: {reason}."
+
+
+class AgentSettings(Settings):
+    """An algorithm's settings, and what can be said of it without importing torch."""
+
+    action_kinds: ClassVar[tuple[str, ...]] = ("continuous", "discrete")
+    # The settings that `adapt=set` may change in mid-run.
+    changeable: ClassVar[frozenset[str]] = frozenset()
+
+    def changed(self, changes: dict[str, Any], group: str) -> Self:
+        for key in changes.keys() - self.changeable:
+            raise unknown_choice("setting that can change in mid-run", key, sorted(self.changeable))
+        return self.checked(self.model_dump() | changes, group)

@@ -16,7 +16,8 @@ class Agent(torch.nn.Module):
     gives it. Actions are a float32 vector, on which [-1, 1] spans the environment's box, or an index from 0.
     """
 
-    # The model that checks the constructor's keyword arguments, and is then `self.settings`.
+    # The model that checks the constructor's keyword arguments, and is then `self.settings`. Read a
+    # `schedule_steps` from there when it is needed: the length of the first launch is set after building.
     settings_model: ClassVar[type[Settings]] = Settings
 
     def __init__(

@@ -63,7 +63,7 @@ class AutogradNetwork(Network):
             rule.conclude(settings, control[SCALARS:], error, (sums[0], sums[1])) if rule.needs_sums else 1
         )
         for weight, step_size, direction in steps:
-            weight += factor * step_size * direction
+            weight.add_(factor * step_size * direction)
         return _array(gradient)
 
     def clear_traces(self) -> None:

@@ -14,13 +14,13 @@ from rlox.nn.lanes import LANES, fill, load, store, total
 from rlox.nn.layout import AREA, BIAS, FAN_OUT, INPUT, OUTPUT, PLANE, ROWS, STRIDE, WEIGHTS
 from rlox.nn.network import BODY_AGE, BODY_FROZEN, HEAD_AGE, HEAD_FROZEN, SCALARS, SCALE_FROZEN, SETTINGS
 from rlox.nn.passes import backward_through_activation, backward_through_head
-from rlox.nn.rules import Rule
 
 Array = np.ndarray
 
 
 @cache
-def make_learning_pass(rule: type[Rule]) -> Any:
+def make_learning_pass(rule: Any) -> Any:
+    """The kernel for a subclass of `Rule`."""
     prepare, accumulate, direction = rule.prepare, rule.accumulate, rule.direction
     summands, conclude = rule.summands, rule.conclude
     keeps_trace, keeps_scale, needs_sums = rule.keeps_trace, rule.keeps_scale, rule.needs_sums

@@ -1,0 +1,4 @@
+defaults: [gym, _self_]
+
+name: acrobot
+id: Acrobot-v1

@@ -1,0 +1,4 @@
+defaults: [gym, _self_]
+
+name: cartpole
+id: CartPole-v1

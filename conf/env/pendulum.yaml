@@ -1,0 +1,4 @@
+defaults: [gym, _self_]
+
+name: pendulum
+id: Pendulum-v1

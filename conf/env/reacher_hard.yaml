@@ -1,0 +1,4 @@
+defaults: [gym, _self_]
+
+name: reacher_hard
+id: dm_control/reacher-hard-v0

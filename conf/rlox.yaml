@@ -1,0 +1,49 @@
+defaults:
+  - _self_
+  - algo: avg
+  - env: halfcheetah
+  # Published settings for a pair of algorithm and task. The command line overrides them.
+  - optional tuned: ${algo}/${env}
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+steps: 1_000_000          # environment steps in all; raise it to extend a run
+device: cpu               # or cuda, for the batch agents and the autograd engine
+threads: 1                # more makes small networks slower
+run_dir: null             # null: a new folder under outputs/runs; a folder with the same config resumes
+cache_dir: outputs/cache  # trunks; on a cluster, a folder that the nodes share
+allow_code_change: false  # resume or skip a run although the training source has changed
+
+log:
+  window_steps: 1000      # steps in a row of metrics.csv
+  checkpoint_seconds: 30
+  progress: true
+  diagnostics: true       # the learner's columns in metrics.csv
+
+wandb:
+  mode: ${oc.env:WANDB_MODE,offline}  # offline, online or disabled
+  project: ${oc.env:WANDB_PROJECT,rlox}
+  entity: null
+  group: null
+  name: null
+  tags: []
+
+hydra:
+  output_subdir: null
+  help:
+    template: |
+      rlox-run: train a reinforcement-learning agent.
+
+        rlox-run algo=avg env=hopper seed=1 steps=1e6 algo.pnorm=false
+        rlox-run env=gym env.id=my_package:MyRobot-v0 +env.kwargs.level=2
+        rlox-run run_dir=outputs/runs/long steps=1e7    (the same command again resumes)
+
+      --config-dir DIR adds your own config files. --cfg job prints the config and stops.
+
+      == Groups (group=option) ==
+
+      $APP_CONFIG_GROUPS
+      == Settings (key=value) ==
+
+      $CONFIG

@@ -1,0 +1,3 @@
+# @package algo
+defaults:
+  - /tuned/avg/halfcheetah@_here_

@@ -1,0 +1,3 @@
+# @package algo
+defaults:
+  - /tuned/avg/dog_walk@_here_

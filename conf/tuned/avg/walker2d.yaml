@@ -1,0 +1,3 @@
+# @package algo
+defaults:
+  - /tuned/avg/hopper@_here_

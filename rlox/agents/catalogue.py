@@ -1,0 +1,17 @@
+"""The settings model of each algorithm that comes with rlox, by its `_target_`. Imports no torch."""
+
+from rlox.agents.streaming import settings as streaming
+from rlox.settings import AgentSettings
+
+SETTINGS_MODELS: dict[str, type[AgentSettings]] = {
+    "rlox.agents.streaming.avg.AVG": streaming.AVGSettings,
+}
+
+
+def algorithms_for(action_kind: str) -> list[str]:
+    """The names, as in `algo=`, of those that take "continuous" or "discrete" actions."""
+    return [
+        target.split(".")[-2]
+        for target, model in SETTINGS_MODELS.items()
+        if action_kind in model.action_kinds
+    ]

@@ -1,0 +1,124 @@
+"""What the loop asks of a streaming agent, and the saving and restoring that each of them gets."""
+
+from copy import deepcopy
+from typing import Any, ClassVar
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box, Discrete
+
+from rlox.agents.base import Agent
+from rlox.nn.network import Network
+from rlox.nn.parts import copy_of
+from rlox.part import Part
+from rlox.settings import AgentSettings
+from rlox.state import get_attributes, set_attributes
+from rlox.stats.observation_norm import NoNorm, ObservationNorm
+from rlox.stats.statistics import Statistics
+
+_MODULE_INTERNALS = frozenset(vars(torch.nn.Module()))
+
+
+class StreamingAgent(Agent):
+    """Learns from each transition once. On each step the loop calls `act`, `observe` and `learn`.
+
+    A checkpoint holds the parameters and buffers, the `parts`, and each attribute that is a torch optimiser,
+    a NumPy generator or plain data.
+    """
+
+    settings_model: ClassVar[type[AgentSettings]] = AgentSettings
+
+    def __init__(
+        self, observation_space: Box, action_space: Box | Discrete, seed: int, **settings: Any
+    ) -> None:
+        super().__init__(observation_space, action_space, seed, **settings)
+        self.obs_size = int(np.prod(observation_space.shape))
+        self.action_size = int(
+            action_space.n if isinstance(action_space, Discrete) else action_space.shape[0]
+        )
+        self.rng = np.random.default_rng(seed)
+        self.obs_stats: ObservationNorm | NoNorm = NoNorm()
+        self.parts: dict[str, Part] = {}
+        # Those that run on an engine, for the diagnostics.
+        self.networks: dict[str, Network] = {}
+
+    def normalise_observations(self, *, sample_variance: bool = False) -> None:
+        """From now on `act` and `learn` get standardised observations, by the part `obs_stats`."""
+        self.obs_stats = self.parts["obs_stats"] = ObservationNorm(
+            self.obs_size, sample_variance=sample_variance
+        )
+
+    def observe(self, raw_obs: np.ndarray) -> np.ndarray:
+        """Called once for each observation, a reset's too. Returns what `act` and `learn` get, in float32."""
+        return self.obs_stats.push(raw_obs)
+
+    def act(self, obs: np.ndarray) -> Any:
+        raise NotImplementedError
+
+    def learn(
+        self,
+        obs: np.ndarray,
+        action: Any,
+        reward: float,
+        next_obs: np.ndarray,
+        terminated: bool,
+        truncated: bool,
+    ) -> dict[str, float] | None:
+        """Learn from the step that the last `act` began. `metrics.csv` gets the means of what it returns."""
+        raise NotImplementedError
+
+    def choose(self, obs: np.ndarray, rng: np.random.Generator | None) -> Any:
+        """The policy's action for evaluation, changing no state: sampled with `rng`, or the mode if None."""
+        raise NotImplementedError(f"{type(self).__name__} needs a `choose` method to be evaluated.")
+
+    def predict(self, obs: np.ndarray, rng: np.random.Generator | None) -> Any:
+        return self.choose(self.obs_stats.normalise(obs), rng)
+
+    def first_layers(self) -> list[torch.nn.Linear]:
+        """Every layer that reads the observation, in its first columns."""
+        return []
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings in mid-run."""
+        self.settings = self.settings.changed(changes, "algo")
+
+    def get_state(self) -> dict[str, Any]:
+        parts = self.parts.items()
+        return {
+            "module": {name: copy_of(tensor) for name, tensor in self.state_dict().items()},
+            "attributes": get_attributes(self, skip={*_MODULE_INTERNALS, "parts", "networks"}),
+            "optimizers": {name: deepcopy(each.state_dict()) for name, each in self._optimizers().items()},
+            "parts": {name: part.get_state() for name, part in parts if not part.is_view},
+            "frozen": [name for name, part in parts if part.frozen],
+            "half_lives": {name: part.half_life for name, part in parts if isinstance(part, Statistics)},
+            "settings": self.settings.model_dump(include=set(self.settings.changeable)),
+        }
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.configure(**state["settings"])
+        self.load_state_dict(state["module"])
+        set_attributes(self, state["attributes"])
+        for name, optimizer in self._optimizers().items():
+            optimizer.load_state_dict(deepcopy(state["optimizers"][name]))
+        for name, part in self.parts.items():
+            if not part.is_view:
+                part.set_state(state["parts"][name])
+            if isinstance(part, Statistics):
+                part.set_half_life(state["half_lives"][name])
+            part.freeze(name in state["frozen"])
+
+    def _optimizers(self) -> dict[str, torch.optim.Optimizer]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, torch.optim.Optimizer)}
+
+
+def td_signals(delta: float, sigma: float, value: float, entropy: float) -> dict[str, float]:
+    """What a TD learner's `learn` returns, under the same names for each of them."""
+    size = abs(delta)
+    return {
+        "td_error": delta,
+        "td_error_abs": size,
+        "td_error_scaled": size / sigma,
+        "td_scale": sigma,
+        "value": value,
+        "entropy": entropy,
+    }

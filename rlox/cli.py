@@ -1,0 +1,107 @@
+"""The `rlox-run` command."""
+
+import argparse
+import os
+import signal
+import sys
+import traceback
+from pathlib import Path
+from statistics import fmean
+from types import FrameType
+
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import get_args_parser
+
+from rlox import run_format
+from rlox.config.compose import PRIMARY, ConfigLoader, compose, own_hydra_globals, resolve
+from rlox.config.schema import RunConfig
+from rlox.errors import RloxError
+from rlox.run.signals import Interrupted
+
+EXIT_FAILED, EXIT_BAD_INPUT, EXIT_DIVERGED = 1, 2, 3
+
+
+def main() -> int:
+    parser = get_args_parser()
+    args = parser.parse_intermixed_args()
+    # A user's own environments and `_target_` classes. Last, so that they hide no library.
+    sys.path += [str(Path(folder).absolute()) for folder in (".", args.config_dir) if folder]
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        return _dispatch(parser, args)
+    except RloxError as error:
+        return _fail(f"error: {error}", EXIT_BAD_INPUT)
+    except BrokenPipeError:
+        return EXIT_FAILED
+    except KeyboardInterrupt as error:
+        return 128 + getattr(error, "signal_number", signal.SIGINT)
+    except Exception as error:
+        if os.environ.get("HYDRA_FULL_ERROR"):
+            raise
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        hint = (
+            ""
+            if isinstance(error, OSError)
+            else f" ({where.filename}:{where.lineno}; HYDRA_FULL_ERROR=1 shows more)"
+        )
+        return _fail(f"error: {type(error).__name__}: {error}{hint}", EXIT_FAILED)
+
+
+def _dispatch(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
+    if args.config_path or args.config_name or args.experimental_rerun or args.shell_completion:
+        raise RloxError(
+            "rlox-run has one primary config. Add your own files to its groups with --config-dir."
+        )
+    if not (args.help or args.hydra_help or args.cfg or args.info):
+        return _run(RunConfig.from_values(resolve(compose(args.overrides, args.config_dir))))
+    with own_hydra_globals():
+        hydra = Hydra("rlox-run", ConfigLoader(args.config_dir))
+        if args.help:
+            hydra.app_help(PRIMARY, parser, args)
+        elif args.hydra_help:
+            hydra.hydra_help(PRIMARY, parser, args)
+        elif args.cfg:
+            hydra.show_cfg(PRIMARY, args.overrides, args.cfg, args.package, args.resolve)
+        else:
+            hydra.show_info(args.info, PRIMARY, args.overrides)
+    return 0
+
+
+def _run(config: RunConfig) -> int:
+    # Here, so that --help and config errors do not wait for torch.
+    from rlox.run.experiment import Experiment
+    from rlox.run.folder import RunFolder
+    from rlox.run.launch import launch
+
+    experiment = Experiment(config)
+    folder = (
+        RunFolder(config.run_dir) if config.run_dir else RunFolder.create_under(Path("outputs/runs"), config)
+    )
+    print(f"Run folder: {folder.path}", file=sys.stderr, flush=True)
+    try:
+        outcome = launch(experiment, config.steps, folder)
+    except KeyboardInterrupt:
+        print(
+            f"Interrupted at step {experiment.step}. To go on, run the same command with run_dir set to {folder.path}",
+            file=sys.stderr,
+        )
+        raise
+    if outcome.status == "diverged":
+        return _fail(
+            f"diverged {outcome.cause}. The logs and the last good checkpoint are kept.", EXIT_DIVERGED
+        )
+    if outcome.status == "failed":
+        return _fail(f"failed {outcome.cause} (details in {folder.path / run_format.TRACEBACK})", EXIT_FAILED)
+    returns = experiment.recent_returns
+    recent = f" Mean return of the last {len(returns)} episodes: {fmean(returns):.1f}." if returns else ""
+    print(f"Finished at step {experiment.step}.{recent}")
+    return 0
+
+
+def _interrupt(number: int, _: FrameType | None) -> None:
+    raise Interrupted(number)
+
+
+def _fail(message: str, code: int) -> int:
+    print(f"rlox-run: {message}", file=sys.stderr)
+    return code

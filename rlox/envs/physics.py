@@ -1,0 +1,104 @@
+"""The MuJoCo simulator behind a Gymnasium or dm_control environment."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gymnasium as gym
+import mujoco
+import numpy as np
+
+_INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
+# Computed from the state one physics step ago. Tasks such as Ant read them before they step.
+_DERIVED = (
+    *("xpos", "xquat", "xmat", "xipos", "ximat", "geom_xpos", "geom_xmat", "site_xpos", "site_xmat"),
+    *("subtree_com", "cinert", "cvel", "cfrc_ext", "qacc", "qfrc_actuator", "sensordata"),
+)
+
+
+class Physics:
+    """An environment's model and data, and exact snapshots of both."""
+
+    def __init__(self, model: mujoco.MjModel, data: mujoco.MjData, is_dm_control: bool) -> None:
+        self.model = model
+        self.data = data
+        self._is_dm_control = is_dm_control
+        self._nominal = {name: array.copy() for name, array in self._model_arrays().items()}
+
+    @classmethod
+    def find(cls, env: gym.Env) -> "Physics | None":
+        if (inner := dm_control_env(env)) is not None:
+            return cls(inner.physics.model.ptr, inner.physics.data.ptr, is_dm_control=True)
+        attributes = vars(env.unwrapped)
+        model, data = attributes.get("model"), attributes.get("data")
+        if isinstance(model, mujoco.MjModel) and isinstance(data, mujoco.MjData):
+            return cls(model, data, is_dm_control=False)
+        return None
+
+    def blow_ups(self) -> np.ndarray:
+        """A live view of how often the simulation has blown up, after which MuJoCo resets it and goes on."""
+        kinds = mujoco.mjtWarning
+        return self.data.warning.number[int(kinds.mjWARN_BADQPOS) : int(kinds.mjWARN_BADQACC) + 1]
+
+    def restore_model(self, edits: dict[str, np.ndarray]) -> None:
+        """Make the model what it was when this object was built, but for `edits`."""
+        for name, array in self._model_arrays().items():
+            array[...] = edits.get(name, self._nominal[name])
+
+    def get_state(self) -> dict[str, Any]:
+        integration = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
+        mujoco.mj_getState(self.model, self.data, integration, _INTEGRATION)
+        arrays = self._model_arrays().items()
+        return {
+            "integration": integration,
+            "derived": {name: getattr(self.data, name).copy() for name in _DERIVED},
+            # Tasks keep targets and random draws in the model.
+            "edits": {name: a.copy() for name, a in arrays if not np.array_equal(a, self._nominal[name])},
+        }
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.restore_model(state["edits"])
+        mujoco.mj_setState(self.model, self.data, state["integration"], _INTEGRATION)
+        if self._is_dm_control:
+            # dm_control ends each of its steps with the first half of the next.
+            mujoco.mj_step1(self.model, self.data)
+        for name, values in state["derived"].items():
+            getattr(self.data, name)[...] = values
+
+    def _model_arrays(self) -> dict[str, np.ndarray]:
+        owners = {"": self.model, "opt.": self.model.opt}
+        found = {
+            prefix + name: getattr(owner, name)
+            for prefix, owner in owners.items()
+            for name in dir(owner)
+            if name[0] != "_"
+        }
+        return {
+            name: a
+            for name, a in found.items()
+            if isinstance(a, np.ndarray) and a.dtype == np.float64 and a.size
+        }
+
+
+def dm_control_env(env: gym.Env) -> Any:
+    """The dm_control environment under Shimmy's adapter, or None."""
+    inner = vars(env.unwrapped).get("_env")
+    return inner if type(inner).__module__ == "dm_control.rl.control" else None
+
+
+@contextmanager
+def mujoco_warnings_to_stderr() -> Iterator[None]:
+    """MuJoCo would otherwise drop a log file in the working folder."""
+    previous = mujoco.get_mju_user_warning()
+    mujoco.set_mju_user_warning(_warn)
+    try:
+        yield
+    finally:
+        mujoco.set_mju_user_warning(previous)
+
+
+def _warn(message: str) -> None:
+    # The stock models use deprecated attributes, which no user can mend.
+    if "deprecated" not in message:
+        print(f"MuJoCo: {message}", file=sys.stderr)

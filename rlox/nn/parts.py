@@ -1,0 +1,98 @@
+"""The state parts that a network brings: its weights, its head and its optimiser."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from rlox.nn.network import BODY_AGE, BODY_FROZEN, HEAD_AGE, HEAD_FROZEN, SCALARS, SCALE_FROZEN, Network
+from rlox.part import Part
+
+
+class Weights(Part):
+    """Some of the agent's parameters."""
+
+    is_view = True
+
+    def __init__(self, tensors: Sequence[torch.Tensor], *companions: Part) -> None:
+        self.tensors = list(tensors)
+        self.companions = companions
+
+    def get_state(self) -> list[torch.Tensor]:
+        return [copy_of(tensor) for tensor in self.tensors]
+
+    def set_state(self, state: list[torch.Tensor]) -> None:
+        for tensor, value in zip(self.tensors, state, strict=True):
+            tensor.detach().copy_(value)
+
+
+class NetworkWeights(Weights):
+    """The weights of `networks`, or of their heads alone. Their optimiser's state goes with them."""
+
+    def __init__(self, networks: Sequence[Network], head_only: bool = False) -> None:
+        tensors = [network.weights[name] for network in networks for name in _names(network, head_only)]
+        super().__init__(tensors, RuleState(networks, head_only))
+        self._networks = networks
+        self._flag = HEAD_FROZEN if head_only else BODY_FROZEN
+
+    def freeze(self, frozen: bool) -> None:
+        super().freeze(frozen)
+        for network in self._networks:
+            network.control[self._flag] = frozen
+
+
+class RuleState(Part):
+    """An update rule's traces, scales, scalars and step counter.
+
+    Frozen, it holds the scales and the counter. Traces go on: a fixed one would push the same way for ever.
+    """
+
+    def __init__(self, networks: Sequence[Network], head_only: bool = False) -> None:
+        self._networks = networks
+        self._head_only = head_only
+
+    def get_state(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "counters": network.control[self._counters(network)],
+                "traces": self._copies(network, network.traces) if network.rule.keeps_trace else {},
+                "scales": self._copies(network, network.scales) if network.rule.keeps_scale else {},
+            }
+            for network in self._networks
+        ]
+
+    def set_state(self, state: list[dict[str, Any]]) -> None:
+        for network, saved in zip(self._networks, state, strict=True):
+            network.control[self._counters(network)] = saved["counters"]
+            for name in _names(network, self._head_only):
+                network.traces[name][...] = saved["traces"].get(name, 0)
+                network.scales[name][...] = saved["scales"].get(name, 0)
+
+    def freeze(self, frozen: bool) -> None:
+        super().freeze(frozen)
+        for network in self._networks:
+            network.control[SCALE_FROZEN] = frozen
+
+    def _counters(self, network: Network) -> list[int]:
+        return [HEAD_AGE] if self._head_only else [BODY_AGE, HEAD_AGE, *range(SCALARS, len(network.control))]
+
+    def _copies(self, network: Network, tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        return {name: copy_of(tensors[name]) for name in _names(network, self._head_only)}
+
+
+def network_parts(name: str, *networks: Network) -> dict[str, Part]:
+    """The parts `name`, `name_head` and `name_optimizer`."""
+    return {
+        name: NetworkWeights(networks),
+        f"{name}_head": NetworkWeights(networks, head_only=True),
+        f"{name}_optimizer": RuleState(networks),
+    }
+
+
+def copy_of(tensor: torch.Tensor) -> torch.Tensor:
+    """A copy that shares no storage, and whose layout does not depend on the engine."""
+    return tensor.detach().to("cpu", copy=True, memory_format=torch.contiguous_format)
+
+
+def _names(network: Network, head_only: bool) -> list[str]:
+    return network.head_names if head_only else list(network.weights)

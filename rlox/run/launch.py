@@ -1,0 +1,72 @@
+"""One launch of a run: its folder, its recorders and the loop."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from rlox.errors import DivergedError, RloxError
+from rlox.run import loop
+from rlox.run.callback import Callback, Outcome
+from rlox.run.checkpoint import load_checkpoint
+from rlox.run.experiment import Experiment
+from rlox.run.file_recorder import FileRecorder
+from rlox.run.folder import RunFolder
+from rlox.run.progress import Progress
+from rlox.run.signals import HeldSignals
+from rlox.run.wandb_recorder import WandbRecorder, check_wandb_login
+
+
+def launch(
+    experiment: Experiment, until: int, folder: RunFolder | None, callbacks: Sequence[Callback] = ()
+) -> Outcome:
+    """Train to the step `until`, going on from what `folder` holds. A signal to stop is raised after saving."""
+    if folder is None:
+        experiment.fix_schedule(until)
+        with HeldSignals() as signals:
+            return loop.train(
+                experiment, until, [*callbacks, *_progress(experiment, until)], signals, lambda: None
+            )
+
+    config = experiment.config
+    check_wandb_login(config)
+    with folder.claimed():
+        record = resume(experiment, folder)
+        status = folder.status() or {}
+        if status.get("status") == "diverged":
+            return Outcome("diverged", status["cause"], DivergedError(f"Diverged: {status['cause']}."))
+        if status.get("status") == "finished" and experiment.step >= until:
+            return Outcome("finished")
+        config.steps = max(until, experiment.step)
+        experiment.fix_schedule(until)
+        with HeldSignals() as signals:
+            files = FileRecorder(folder, experiment, record)
+            recorders: list[Callback] = [files]
+            if config.wandb.mode != "disabled":
+                recorders.append(WandbRecorder(config, folder.path, files.status["wandb_id"]))
+            return loop.train(
+                experiment,
+                until,
+                [*_progress(experiment, until), *recorders, *callbacks],
+                signals,
+                files.save,
+            )
+
+
+def resume(experiment: Experiment, folder: RunFolder) -> dict[str, Any] | None:
+    """Bring `experiment` to the folder's checkpoint, if it has one, and return that checkpoint's record."""
+    folder.check_may_continue(experiment.config, experiment.code)
+    if not folder.checkpoint.exists():
+        return None
+    checkpoint = load_checkpoint(folder.checkpoint)
+    if checkpoint["record"] is None or experiment.config.differences(checkpoint["config"]):
+        raise RloxError(
+            f"{folder.checkpoint} does not belong to the run in its folder. It was left as it is."
+        )
+    experiment.fix_schedule(checkpoint["config"]["algo"].get("schedule_steps"))
+    # An experiment that wrote this checkpoint is there already, with an environment that needs no restoring.
+    if experiment.step != checkpoint["step"] or not experiment.is_whole:
+        experiment.set_state(checkpoint["state"])
+    return checkpoint["record"]
+
+
+def _progress(experiment: Experiment, until: int) -> list[Callback]:
+    return [Progress(experiment.step, until)] if experiment.config.log.progress else []

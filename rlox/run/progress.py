@@ -1,0 +1,55 @@
+"""Showing how far a run has come: a bar on a terminal, and plain lines elsewhere."""
+
+import sys
+import time
+from collections import deque
+from statistics import fmean
+from typing import Any
+
+from tqdm import tqdm
+
+from rlox.run.callback import Callback, Outcome, Row
+
+_LINE_SECONDS = 10
+_FORMAT = "{n_fmt}/{total_fmt} steps, {rate_noinv_fmt}, {remaining} left{postfix}"
+
+
+class Progress(Callback):
+    def __init__(self, step: int, until: int) -> None:
+        self._returns: deque[float] = deque(maxlen=10)
+        self._meter: dict[str, Any] = {"total": until, "initial": step, "unit": " steps", "unit_scale": True}
+        self._bar = (
+            tqdm(**self._meter, bar_format="{l_bar}{bar}| " + _FORMAT, dynamic_ncols=True)
+            if sys.stderr.isatty()
+            else None
+        )
+        self._started = self._printed = time.monotonic()
+        self._step = step
+
+    def on_episode(self, row: Row) -> None:
+        self._returns.append(row["return"])
+
+    def on_pause(self, step: int) -> None:
+        self._step = step
+        if self._bar is not None:
+            self._bar.set_postfix_str(self._recent(), refresh=False)
+            self._bar.update(step - self._bar.n)
+        elif time.monotonic() - self._printed >= _LINE_SECONDS:
+            self._print_line()
+
+    def on_end(self, outcome: Outcome) -> None:
+        if self._bar is not None:
+            self._bar.close()
+        else:
+            self._print_line()
+
+    def _recent(self) -> str:
+        return f"return {fmean(self._returns):.1f}" if self._returns else ""
+
+    def _print_line(self) -> None:
+        self._printed = time.monotonic()
+        elapsed = self._printed - self._started
+        line = tqdm.format_meter(
+            self._step, elapsed=elapsed, bar_format=_FORMAT, postfix=self._recent(), **self._meter
+        )
+        print(line, file=sys.stderr, flush=True)

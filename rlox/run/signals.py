@@ -1,0 +1,47 @@
+"""Holding back a request to stop until the run is saved."""
+
+import signal
+import threading
+import time
+from types import FrameType
+from typing import Any, Self
+
+# A wrapper such as make or timeout may pass one request on twice. A repeat after this long is impatience.
+_PATIENCE_SECONDS = 2.0
+
+
+class Interrupted(KeyboardInterrupt):
+    def __init__(self, signal_number: int) -> None:
+        super().__init__(signal.Signals(signal_number).name)
+        self.signal_number = signal_number
+
+
+class HeldSignals:
+    """Notes Ctrl-C and SIGTERM in `received`, and on exit hands the first to the handler that it displaced.
+
+    SIGUSR2 too where something handles it, as submitit does to requeue a job.
+    """
+
+    def __init__(self) -> None:
+        self.received: int | None = None
+        self._displaced: dict[int, Any] = {}
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            requeue = [signal.SIGUSR2] if callable(signal.getsignal(signal.SIGUSR2)) else []
+            for number in (signal.SIGINT, signal.SIGTERM, *requeue):
+                self._displaced[number] = signal.signal(number, self._note)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for number, handler in self._displaced.items():
+            signal.signal(number, handler)
+        if self.received is not None:
+            signal.raise_signal(self.received)
+            raise Interrupted(self.received)
+
+    def _note(self, number: int, _: FrameType | None) -> None:
+        if self.received is None:
+            self.received, self._received_at = number, time.monotonic()
+        elif number == signal.SIGINT and time.monotonic() - self._received_at > _PATIENCE_SECONDS:
+            raise Interrupted(number)
