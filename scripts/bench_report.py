@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from rlox.analysis import run_format
+from rlox import run_format
 
 STEPS = 1_000_000
 SHIFT = 500_000
@@ -70,7 +70,7 @@ def write_sweep(root: Path, runs: int, seeds: int, tasks: int, logs: list[dict[s
             "regime": regime | {"regimes": {"B": [{"shift": "mass", "size": 2 + task}]}},
             "adapt": {"name": "none"},
         }
-        files = {run_format.CONFIG: yaml.safe_dump(config), run_format.RECORD: json.dumps(record)}
+        files = {run_format.CONFIG: yaml.safe_dump(config), run_format.STATUS: json.dumps(record)}
         folder = root / str(index)
         folder.mkdir()
         for name, text in (files | logs[rng.integers(len(logs))]).items():

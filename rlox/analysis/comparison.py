@@ -67,7 +67,7 @@ class Comparison:
                     "steps_reached": run.record.steps,
                     "score": scores.get(run, np.nan),
                     "steps_per_second": run.record.steps_per_second or np.nan,
-                    "code": run.record.code,
+                    "code": run.settings["code"],
                     "cause": run.record.cause,
                     "run": str(run.path),
                 }

@@ -13,7 +13,7 @@ import pandas as pd
 import yaml
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
-from rlox.analysis import run_format
+from rlox import run_format
 from rlox.analysis.config_file import flatten, parse_yaml
 from rlox.errors import RloxError
 
@@ -30,6 +30,7 @@ class Record(BaseModel):
     steps: NonNegativeInt = 0
     steps_per_second: float | None = None
     code: str = "unknown"
+    earlier_code: list[str] = []
     versions: dict[str, Any] = {}
     cause: str | None = None
     random_return: dict[str, float | None] | None = None
@@ -114,7 +115,7 @@ def read_runs(
         found = list(_run_folders(folder))
         if not found:
             raise RloxError(
-                f"No runs under '{folder}'. A run has a {run_format.RECORD} and {run_format.CONFIG}."
+                f"No runs under '{folder}'. A run has a {run_format.STATUS} and {run_format.CONFIG}."
             )
         paths = {path.resolve(): path for path in found} | paths
     runs, unreadable = [], []
@@ -137,12 +138,12 @@ def _run_folders(root: Path) -> Iterator[Path]:
             name for name in subfolders if real not in seen and name != "wandb" and not name.startswith(".")
         )
         seen.add(real)
-        if run_format.RECORD in files and run_format.CONFIG in files:
+        if run_format.STATUS in files and run_format.CONFIG in files:
             yield Path(folder)
 
 
 def _read_run(path: Path, until: int | None, wanted: Collection[str] | None) -> Run:
-    record = _parse(path / run_format.RECORD, _parse_record)
+    record = _parse(path / run_format.STATUS, _parse_record)
     config, plan = _parse(path / run_format.CONFIG, _parse_config)
     # A callback can finish a run early, and a batch agent can overshoot by part of a rollout.
     steps = min(plan.steps, record.steps) if record.status == "finished" else plan.steps
@@ -163,7 +164,7 @@ def _read_run(path: Path, until: int | None, wanted: Collection[str] | None) -> 
         plan=plan,
         record=record,
         steps=steps,
-        settings=flatten(identity) | {"steps": steps, "code": record.code},
+        settings=flatten(identity) | {"steps": steps, "code": "+".join([*record.earlier_code, record.code])},
         episodes=table(run_format.EPISODES, _parse_episodes),
         metrics=metrics,
         metric_names=metric_names,

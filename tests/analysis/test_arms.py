@@ -45,6 +45,12 @@ def test_length_and_code_are_never_pooled_and_always_shown(tmp_path):
     assert [len(arm.runs) for arm in arms_of(tmp_path, until=20_000)] == [2, 1]
 
 
+def test_a_run_that_went_on_under_new_code_is_kept_apart(tmp_path):
+    write_run(tmp_path, seed=0)
+    write_run(tmp_path, seed=1, record={"earlier_code": ["old"]})
+    assert agents(tmp_path) == ["code=abc123", "code=old+abc123"]
+
+
 def test_a_repeated_seed_counts_once_and_its_finished_run_wins(tmp_path):
     write_run(tmp_path, record={"status": "interrupted", "steps": 5000}, folder="a")
     write_run(tmp_path, folder="b")
