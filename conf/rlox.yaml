@@ -4,6 +4,10 @@ defaults:
   - env: halfcheetah
   # Published settings for a pair of algorithm and task. The command line overrides them.
   - optional tuned: ${algo}/${env}
+  - cluster: local
+  - search: none
+  - study: none
+  - override hydra/sweeper: rlox
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -31,6 +35,8 @@ wandb:
 
 hydra:
   output_subdir: null
+  sweep:
+    dir: ""  # empty: a new folder under outputs/sweeps; a folder that is used again skips and resumes
   help:
     template: |
       rlox-run: train a reinforcement-learning agent.
@@ -38,6 +44,7 @@ hydra:
         rlox-run algo=avg env=hopper seed=1 steps=1e6 algo.pnorm=false
         rlox-run env=gym env.id=my_package:MyRobot-v0 +env.kwargs.level=2
         rlox-run run_dir=outputs/runs/long steps=1e7    (the same command again resumes)
+        rlox-run -m 'seed=range(10)' algo.pnorm=true,false hydra.sweep.dir=outputs/sweeps/pnorm
 
       --config-dir DIR adds your own config files. --cfg job prints the config and stops.
 

@@ -29,6 +29,8 @@ from rlox.errors import RloxError, unknown_choice
 CONF = Path(__file__).parent.parent / "conf"
 # Not "config": a user's folder comes first in the search, and may well hold a config.yaml of its own.
 PRIMARY = "rlox"
+# They say which runs to make and where, and are no part of any one run's config.
+SWEEP_KEYS = ("hydra", "cluster", "search", "study")
 
 
 class ConfigLoader(ConfigLoaderImpl):
@@ -87,10 +89,15 @@ def compose(overrides: Sequence[str] = (), config_dir: str | Path | None = None)
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
-    """A composed config as plain values, without Hydra's own part."""
+    """A composed config as the plain values of one run."""
+    return {str(key): resolve_key(config, str(key)) for key in config if key not in SWEEP_KEYS}
+
+
+def resolve_key(config: DictConfig, key: str) -> Any:
     with _as_messages():
-        job = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
-        return OmegaConf.to_container(job, resolve=True, throw_on_missing=True)  # type: ignore[return-value]
+        value = OmegaConf.select(config, key, throw_on_missing=True)
+        is_node = OmegaConf.is_config(value)
+        return OmegaConf.to_container(value, resolve=True, throw_on_missing=True) if is_node else value
 
 
 @contextmanager

@@ -1,0 +1,3 @@
+name: none
+overrides: []  # for every arm; the command line overrides them
+arms: {}       # name: [overrides]
