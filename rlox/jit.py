@@ -30,14 +30,19 @@ from rlox.files import replace_atomically
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz", "arcp"}}
 
 
-def kernel(function: Callable[..., Any], variant: type | None = None) -> Any:
+def kernel(function: Callable[..., Any], variant: type | None = None, **options: Any) -> Any:
     """Compile `function` on its first call.
 
     Numba bakes a closure's values in. Name the class that they come from as `variant`.
     """
-    dispatcher = numba.njit(**_OPTIONS)(function)
+    dispatcher = numba.njit(**_OPTIONS, **options)(function)
     dispatcher._cache = _KernelCache(function, variant)
     return dispatcher
+
+
+def light_kernel(function: Callable[..., Any], variant: type | None = None) -> Any:
+    """A kernel that makes no arrays. It needs no reference counts, which halves the cost of a call."""
+    return kernel(function, variant, _nrt=False)
 
 
 def inlined(function: Callable[..., Any]) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete
 
 from rlox.errors import DivergedError, RloxError
-from rlox.jit import kernel
+from rlox.jit import light_kernel
 
 MAX_OBSERVATION_SIZE = 1_000_000
 _BAD_ACTION = "the learner's action is not finite"
@@ -87,7 +87,7 @@ def make_actions(
     raise RloxError(f"No algorithm handles the action space {space}. Use Discrete, or a Box of floats.")
 
 
-@kernel
+@light_kernel
 def _map_action(table: np.ndarray, action: np.ndarray, out: np.ndarray) -> bool:
     if action.size != len(out):
         raise ValueError("The action's size is not that of the action space.")

@@ -10,7 +10,7 @@ from rlox.envs.physics import dm_control_env
 from rlox.envs.snapshot import Snapshots
 from rlox.envs.spaces import Observations, make_actions
 from rlox.errors import DivergedError
-from rlox.jit import kernel
+from rlox.jit import light_kernel
 
 
 class Task:
@@ -87,7 +87,7 @@ class Task:
         return DivergedError("the environment's reward is not finite")
 
 
-@kernel
+@light_kernel
 def _is_sound(obs: np.ndarray, reward: float, blow_ups: np.ndarray) -> bool:
     sound = math.isfinite(reward)
     for value in obs.flat:

@@ -35,7 +35,7 @@ class FusedNetwork(Network):
 
     def set_rule(self, rule: type[Rule], **settings: float) -> None:
         super().set_rule(rule, **settings)
-        self._learn = make_learning_pass(rule)
+        self._load_kernel()
 
     def forward(self, obs: np.ndarray, action: np.ndarray = NO_ACTION) -> np.ndarray:
         passes.forward(self._memory, self._layout, obs, action, 0)
@@ -83,8 +83,11 @@ class FusedNetwork(Network):
     def __setstate__(self, state: dict[str, Any]) -> None:
         """A copy's parameters would otherwise part from the memory that its kernels use."""
         vars(self).update(state)
-        self._learn = make_learning_pass(self.rule)
+        self._load_kernel()
         self._move_into_memory()
+
+    def _load_kernel(self) -> None:
+        self._learn = make_learning_pass(self.rule)  # type: ignore[arg-type]
 
     def _move_into_memory(self) -> None:
         layout = self._layout = make_layout(self.module)

@@ -16,7 +16,8 @@ from rlox.nn.mlp import MLP
 # the head that of pnorm. The last four are the same in every row.
 FAN_IN, FAN_OUT, ROWS, STRIDE, WEIGHTS, BIAS, INPUT, OUTPUT, NORM, PLANE, AREA, PNORM, LAYER_NORM = range(13)
 
-_PAGE = 1024
+# In floats.
+_PAGE, _HUGE_PAGE = 2**10, 2**19
 
 
 def make_layout(module: MLP) -> np.ndarray:
@@ -42,10 +43,13 @@ def make_layout(module: MLP) -> np.ndarray:
 
 
 def make_memory(layout: np.ndarray) -> np.ndarray:
-    """Zeros for `layout`, starting on a cache line."""
+    """Zeros for `layout`, on huge pages where the system has them.
+
+    Small pages lie scattered, so they fill the L2 cache unevenly. NumPy asks for huge ones from 4 MiB on.
+    """
     size = 3 * (layout[0, PLANE] + layout[0, AREA])
-    block = np.zeros(size + LANES, np.float32)
-    start = -block.ctypes.data // block.itemsize % LANES
+    block = np.zeros(size + 2 * _HUGE_PAGE, np.float32)
+    start = -block.ctypes.data // block.itemsize % _HUGE_PAGE
     return block[start : start + size]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rlox.jit import inlined, kernel
+from rlox.jit import inlined, light_kernel
 from rlox.nn.lanes import LANES, fill, load, store, total
 from rlox.nn.layout import AREA, BIAS, FAN_OUT, INPUT, OUTPUT, PLANE, ROWS, STRIDE, WEIGHTS
 from rlox.nn.network import BODY_AGE, BODY_FROZEN, HEAD_AGE, HEAD_FROZEN, SCALARS, SCALE_FROZEN, SETTINGS
@@ -97,4 +97,4 @@ def make_learning_pass(rule: Any) -> Any:
                 _, step_size, c = head if index == last else body
                 move_layer(memory, layout[index], factor * step_size, c)
 
-    return kernel(learn, variant=rule)
+    return light_kernel(learn, variant=rule)

@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
+import numba
 import numpy as np
 
-from rlox.jit import inlined, kernel
+from rlox.jit import inlined, light_kernel
 from rlox.nn.lanes import LANES, fill, load, store, total
 from rlox.nn.layout import (
     AREA,
@@ -26,21 +27,21 @@ from rlox.nn.mlp import LAYER_NORM_EPS, LEAK
 Array = np.ndarray
 
 
-@kernel
+@light_kernel
 def forward(memory: Array, layout: Array, obs: Array, action: Array, area: int) -> None:
     """Run one input through the area that lies `area` after the first."""
     _put_input(memory, layout[0], obs, action, area)
     _propagate(memory, layout, area, area)
 
 
-@kernel
+@light_kernel
 def forward_two(memory: Array, layout: Array, obs: Array, action: Array, obs2: Array, action2: Array) -> None:
     _put_input(memory, layout[0], obs, action, 0)
     _put_input(memory, layout[0], obs2, action2, layout[0, AREA])
     _propagate(memory, layout, 0, layout[0, AREA])
 
 
-@kernel
+@light_kernel
 def backward(memory: Array, layout: Array, output_gradient: Array) -> None:
     """Fill the gradient area, from the output back to the input."""
     backward_through_head(memory, layout, output_gradient)
@@ -51,7 +52,7 @@ def backward(memory: Array, layout: Array, output_gradient: Array) -> None:
         _dot_rows(memory, layer, layer[OUTPUT] + gradients, layer[INPUT] + gradients)
 
 
-@kernel
+@light_kernel
 def gradient_norm(memory: Array, layout: Array) -> float:
     """A layer's weight gradient is an outer product, so its norm is a product of two norms."""
     square = 0.0
@@ -62,7 +63,8 @@ def gradient_norm(memory: Array, layout: Array) -> float:
     return math.sqrt(square)
 
 
-@inlined
+# Inlined before typing, since a light kernel's functions may not return a view.
+@numba.njit(inline="always")
 def _vector(memory: Array, start: int, size: int) -> Array:
     return memory[start : start + size]
 

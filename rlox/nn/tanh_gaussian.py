@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rlox.jit import kernel
+from rlox.jit import light_kernel
 
 MIN_LOG_VARIANCE, MAX_LOG_VARIANCE = -20.0, 2.0
 _HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
@@ -51,7 +51,7 @@ class TanhGaussian:
         )
 
 
-@kernel
+@light_kernel
 def _sample(heads: np.ndarray, noise: np.ndarray, draw: np.ndarray, action: np.ndarray) -> float:
     size = len(action)
     log_prob, product = 0.0, 1.0
@@ -72,7 +72,7 @@ def _sample(heads: np.ndarray, noise: np.ndarray, draw: np.ndarray, action: np.n
     return log_prob
 
 
-@kernel
+@light_kernel
 def _reparameterised_gradient(
     draw: np.ndarray, action: np.ndarray, input_gradient: np.ndarray, entropy_coef: float, out: np.ndarray
 ) -> None:

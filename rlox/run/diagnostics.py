@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box
 
 from rlox.agents.streaming.base import StreamingAgent
-from rlox.jit import kernel
+from rlox.jit import light_kernel
 from rlox.state import Stateful
 from rlox.stats.observation_norm import ObservationNorm
 from rlox.stats.statistics import welford
@@ -99,7 +99,7 @@ def _norm(vector: np.ndarray) -> float:
     return float(vector.dot(vector)) ** 0.5
 
 
-@kernel
+@light_kernel
 def _add(
     moments: np.ndarray, counts: np.ndarray, raw: np.ndarray, obs: np.ndarray, action: np.ndarray
 ) -> None:

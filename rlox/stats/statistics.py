@@ -29,7 +29,13 @@ class Statistics(Part):
     def set_half_life(self, steps: float | None) -> None:
         """Halve the weight of each sample every `steps`, by capping the count. None lifts the cap."""
         self.half_life = steps
-        self.max_count = math.inf if steps is None else -1 / math.expm1(-math.log(2) / steps)
+        self._cap = math.inf if steps is None else -1 / math.expm1(-math.log(2) / steps)
+        self.freeze(self.frozen)
+
+    def freeze(self, frozen: bool) -> None:
+        super().freeze(frozen)
+        # What a kernel needs to know, as one float: Numba is slow to dispatch on a bool. 0 means frozen.
+        self.max_count = 0.0 if frozen else self._cap
 
     def get_state(self) -> np.ndarray:
         return self.state.copy()

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rlox.jit import kernel
+from rlox.jit import light_kernel
 from rlox.stats.statistics import Statistics, welford
 
 _COUNT, _REWARD_MEAN, _REWARD_VAR, _DISCOUNT_MEAN, _DISCOUNT_VAR, _RETURN, _RETURNS, _RETURN_SQUARE = range(8)
@@ -22,7 +22,7 @@ class TDScale(Statistics):
 
     def push(self, reward: float, discount: float, terminated: bool, return_decay: float = 1.0) -> float:
         """Count one step in, and return sigma."""
-        return _push(self.state, reward, discount, terminated, return_decay, self.frozen, self.max_count)
+        return _push(self.state, reward, discount, 1 if terminated else 0, return_decay, self.max_count)
 
     def recount(self, count: float) -> None:
         if count < self.count:
@@ -35,17 +35,16 @@ class NoScale:
         return 1.0
 
 
-@kernel
+@light_kernel
 def _push(
     state: np.ndarray,
     reward: float,
     discount: float,
-    terminated: bool,
+    terminated: int,
     return_decay: float,
-    frozen: bool,
     max_count: float,
 ) -> float:
-    if not frozen:
+    if max_count:
         count = min(state[_COUNT] + 1, max_count)
         if count < state[_COUNT] + 1 and state[_RETURNS] > 1e-100:
             # Closed returns fade at the rate of the steps that they came from.

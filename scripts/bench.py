@@ -1,0 +1,102 @@
+"""Times a whole training step of the streaming agents, in bare Gymnasium steps.
+
+A training step is that of a real run on one thread: run folder, diagnostics and offline W&B included. A bare
+step is `gym.make(id).step` on random actions drawn beforehand, resets included. The two take turns, so that
+both meet the same machine, and the ratio is the median over those turns.
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from typing import NamedTuple
+
+import gymnasium as gym
+import numpy as np
+
+from rlox.envs.physics import mujoco_warnings_to_stderr
+from rlox.run.callback import Callback
+from rlox.trainer import Trainer
+
+HALFCHEETAH, HUMANOID = "HalfCheetah-v5", "Humanoid-v5"
+TURNS = 15
+WARM_UP_TURNS = 3
+
+
+class Case(NamedTuple):
+    algo: str
+    env_id: str
+    overrides: str = ""
+    turn_steps: int = 2000
+
+    @property
+    def label(self) -> str:
+        return f"{self.algo} {self.env_id} {self.overrides}".strip()
+
+
+CASES = [
+    Case("avg", HALFCHEETAH),
+    Case("avg", HUMANOID, turn_steps=1000),
+    Case("avg", HALFCHEETAH, "algo.hidden=[64,64]"),
+    Case("avg", HALFCHEETAH, "algo.hidden=[1024,1024]", 200),
+    Case("avg", HALFCHEETAH, "algo.engine=autograd", 100),
+]
+
+
+class BareEnvironment:
+    def __init__(self, env_id: str, steps: int) -> None:
+        with mujoco_warnings_to_stderr():
+            self._env = gym.make(env_id)
+        self._env.reset(seed=0)
+        self._env.action_space.seed(0)
+        self._actions = [self._env.action_space.sample() for _ in range(steps)]
+
+    def seconds_per_step(self) -> float:
+        env, started = self._env, time.perf_counter()
+        for action in self._actions:
+            _, _, terminated, truncated, _ = env.step(action)
+            if terminated or truncated:
+                env.reset()
+        return (time.perf_counter() - started) / len(self._actions)
+
+
+class TakingTurns(Callback):
+    """Stops the training's clock every `turn_steps` to time the bare environment."""
+
+    def __init__(self, case: Case) -> None:
+        self.turns: list[tuple[float, float]] = []
+        self._turn_steps = case.turn_steps
+        self._bare = BareEnvironment(case.env_id, 2000)
+        self._step, self._started = 0, time.perf_counter()
+
+    def on_pause(self, step: int) -> bool:
+        if step - self._step >= self._turn_steps:
+            training = (time.perf_counter() - self._started) / (step - self._step)
+            self.turns.append((training, self._bare.seconds_per_step()))
+            self._step, self._started = step, time.perf_counter()
+        return len(self.turns) < WARM_UP_TURNS + TURNS
+
+
+def measure(case: Case) -> tuple[float, float, float]:
+    """Microseconds of a training step and of a bare step, and their ratio."""
+    clock = TakingTurns(case)
+    with tempfile.TemporaryDirectory() as folder:
+        overrides = [*case.overrides.split(), "log.progress=false", "wandb.mode=offline"]
+        Trainer(case.algo, case.env_id, run_dir=folder, overrides=overrides, callbacks=[clock]).train(10**6)
+    training, bare = np.array(clock.turns[WARM_UP_TURNS:]).T * 1e6
+    return statistics.median(training), statistics.median(bare), statistics.median(training / bare)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="time only the cases whose label has all of these")
+    words = parser.parse_args().words
+    print("| Case | Training step (µs) | Bare step (µs) | In bare steps |\n|---|--:|--:|--:|")
+    for case in CASES:
+        if all(word in case.label for word in words):
+            training, bare, ratio = measure(case)
+            print(f"| `{case.label}` | {training:.1f} | {bare:.1f} | {ratio:.2f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
