@@ -2,7 +2,8 @@
 
 A training step is that of a real run on one thread: run folder, diagnostics and offline W&B included. A bare
 step is `gym.make(id).step` on random actions drawn beforehand, resets included. The two take turns, so that
-both meet the same machine, and the ratio is the median over those turns.
+both meet the same machine, and the ratio is the median over those turns. A turn is long enough to hold its
+share of the logging.
 """
 
 import argparse
@@ -19,15 +20,15 @@ from rlox.run.callback import Callback
 from rlox.trainer import Trainer
 
 HALFCHEETAH, HUMANOID = "HalfCheetah-v5", "Humanoid-v5"
-TURNS = 15
-WARM_UP_TURNS = 3
+TURNS = 7
+WARM_UP_TURNS = 1
 
 
 class Case(NamedTuple):
     algo: str
     env_id: str
     overrides: str = ""
-    turn_steps: int = 2000
+    turn_steps: int = 20_000
 
     @property
     def label(self) -> str:
@@ -36,10 +37,10 @@ class Case(NamedTuple):
 
 CASES = [
     Case("avg", HALFCHEETAH),
-    Case("avg", HUMANOID, turn_steps=1000),
+    Case("avg", HUMANOID, turn_steps=5000),
     Case("avg", HALFCHEETAH, "algo.hidden=[64,64]"),
-    Case("avg", HALFCHEETAH, "algo.hidden=[1024,1024]", 200),
-    Case("avg", HALFCHEETAH, "algo.engine=autograd", 100),
+    Case("avg", HALFCHEETAH, "algo.hidden=[1024,1024]", 2000),
+    Case("avg", HALFCHEETAH, "algo.engine=autograd", 1000),
 ]
 
 
@@ -66,7 +67,7 @@ class TakingTurns(Callback):
     def __init__(self, case: Case) -> None:
         self.turns: list[tuple[float, float]] = []
         self._turn_steps = case.turn_steps
-        self._bare = BareEnvironment(case.env_id, 2000)
+        self._bare = BareEnvironment(case.env_id, 3000)
         self._step, self._started = 0, time.perf_counter()
 
     def on_pause(self, step: int) -> bool:

@@ -13,7 +13,7 @@ from rlox.stats.observation_norm import ObservationNorm
 from rlox.stats.statistics import welford
 
 # The networks' insides are read on one step in this many. A prime keeps out of phase with episodes.
-SAMPLE_STEPS = 53
+SAMPLE_STEPS = 101
 _SATURATED = 0.99
 # A unit is dormant if its mean size is at most this share of its layer's (Sokar et al., 2023).
 _DORMANT = 0.1
@@ -33,7 +33,7 @@ class Diagnostics(Stateful):
 
     def start_window(self) -> None:
         self._counts[[_STEPS, _SATURATED_SHARE]] = 0
-        self._signal_sums: dict[str, float] = {}
+        self._signal_sums: dict[str, float] = defaultdict(float)
         self._samples = 0
         self._sample_sums: dict[str, float] = {}
         self._activity: dict[str, list[np.ndarray]] = {}
@@ -50,7 +50,7 @@ class Diagnostics(Stateful):
         if signals:
             sums = self._signal_sums
             for name, value in signals.items():
-                sums[name] = sums.get(name, 0.0) + float(value)
+                sums[name] += value
 
     def watch_learning(self, *transition: Any) -> dict[str, float] | None:
         """Let the agent learn from `transition`, and look inside its networks."""
@@ -73,6 +73,13 @@ class Diagnostics(Stateful):
         self._sample_sums = dict(sums)
         return signals
 
+    def get_state(self) -> dict[str, Any]:
+        return {**super().get_state(), "signals": {name: float(x) for name, x in self._signal_sums.items()}}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        super().set_state(state)
+        self._signal_sums = defaultdict(float, state["signals"])
+
     def row(self) -> dict[str, float]:
         steps, moments = self._counts[_STEPS], self._moments
         if not steps:
@@ -92,7 +99,7 @@ class Diagnostics(Stateful):
         for name, layers in self._activity.items():
             dormant = sum(np.count_nonzero(layer <= _DORMANT * layer.mean()) for layer in layers)
             row[f"{name}_dormant_share"] = dormant / sum(map(len, layers))
-        return row
+        return {name: float(value) for name, value in row.items()}
 
 
 def _norm(vector: np.ndarray) -> float:
