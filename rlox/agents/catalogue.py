@@ -5,6 +5,12 @@ from rlox.settings import AgentSettings
 
 SETTINGS_MODELS: dict[str, type[AgentSettings]] = {
     "rlox.agents.streaming.avg.AVG": streaming.AVGSettings,
+    "rlox.agents.streaming.iac.IAC": streaming.IACSettings,
+    "rlox.agents.streaming.sac1.SAC1": streaming.SAC1Settings,
+    "rlox.agents.streaming.stream_ac.StreamAC": streaming.StreamACSettings,
+    "rlox.agents.streaming.stream_rac.StreamRAC": streaming.StreamRACSettings,
+    "rlox.agents.streaming.stream_q.StreamQ": streaming.StreamQSettings,
+    "rlox.agents.streaming.stream_sarsa.StreamSARSA": streaming.StreamQSettings,
 }
 
 
