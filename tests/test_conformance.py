@@ -10,7 +10,7 @@ import torch
 from gymnasium.spaces import Box
 
 from rlox.agents.base import Agent
-from rlox.config.compose import CONF, compose, resolve
+from rlox.config.compose import compose, resolve
 from rlox.config.schema import RunConfig
 from rlox.targets import find_class
 
@@ -32,8 +32,9 @@ class RecordedNoise:
 def make_agent(trace, engine):
     settings = json.loads(str(trace["settings"]))
     algo = settings.pop("algo")
-    if not (CONF / f"algo/{algo}.yaml").exists():
-        pytest.skip(f"rlox has no algo={algo}")
+    if algo.startswith("stream_"):
+        # The recorded rewards are those that the learner saw.
+        settings["reward_scaling"] = False
     overrides = [f"algo.{key}={json.dumps(value)}" for key, value in settings.items()]
     config = RunConfig.from_values(resolve(compose([f"algo={algo}", f"algo.engine={engine}", *overrides])))
     spaces = Box(-np.inf, np.inf, trace["obs"].shape[1:]), Box(-1, 1, trace["action"].shape[1:])
@@ -58,10 +59,12 @@ def test_trace(path, engine):
     agent = make_agent(trace, engine)
     names = {key.split("/")[1] for key in trace if key.startswith("start/")}
     for name in names:
-        for weight, start in zip(
-            agent.networks[name].weights.values(), recorded_weights(trace, "start", name), strict=True
-        ):
-            weight.detach().copy_(start)
+        for module in (each for key, each in agent.named_children() if key.split("_")[0] == name):
+            # A target starts as its critic does.
+            for weight, start in zip(
+                module.parameters(), recorded_weights(trace, "start", name), strict=True
+            ):
+                weight.detach().copy_(start)
     agent.noise = RecordedNoise(trace["noise"])
 
     observations = zip(trace["obs"].astype(np.float32), trace["next_obs"].astype(np.float32), strict=True)

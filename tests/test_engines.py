@@ -10,12 +10,22 @@ from rlox.nn.autograd import AutogradNetwork
 from rlox.nn.fused import FusedNetwork
 from rlox.nn.mlp import MLP
 from rlox.nn.network import BODY_FROZEN, HEAD_FROZEN, ITSELF, SCALE_FROZEN
-from rlox.nn.rules import Adam, AdamWithoutMomentum, ObGD, TraceMax
+from rlox.nn.rules import (
+    Adam,
+    AdamWithoutMomentum,
+    Intentional,
+    NoLearning,
+    ObGD,
+    TraceMax,
+    TraceMaxWithoutTrace,
+)
 
 RULES = {
     Adam: {"lr": 1e-3, "beta1": 0.9},
     AdamWithoutMomentum: {"lr": 1e-3, "beta1": 0.0},
     TraceMax: {"lr": 1e-3, "trace_decay": 0.8},
+    TraceMaxWithoutTrace: {"lr": 1e-3, "trace_decay": 0.0},
+    Intentional: {"eta": 0.05, "trace_decay": 0.8, "normalise_error": True},
     ObGD: {"lr": 1.0, "trace_decay": 0.8, "kappa": 2.0},
 }
 
@@ -67,9 +77,10 @@ def test_fused_agrees_with_autograd_on_random_shapes(rule, seed):
         else:
             both = fused.forward(obs, action), fused.peek(next_obs, next_action)
         assert_close(np.array(both), np.array(oracle.forward_and_peek(obs, next_obs, action, next_action)))
-        assert_close(np.concatenate(fused.hidden_activations()), np.concatenate(oracle.hidden_activations()))
         assert_close(fused.input_gradient(gradient), oracle.input_gradient(gradient))
+        assert_close(fused.peek_gradient(gradient), oracle.peek_gradient(gradient))
         assert_close(fused.learn(gradient, error), oracle.learn(gradient, error))
+        assert_close(np.concatenate(fused.hidden_activations()), np.concatenate(oracle.hidden_activations()))
         assert fused.gradient_norm() == pytest.approx(oracle.gradient_norm(), rel=1e-3)
     assert_close(flat(fused.module) - start, flat(oracle.module) - start)
 
@@ -124,3 +135,37 @@ def test_the_kernels_refuse_an_array_of_the_wrong_size():
         network.forward(np.zeros(400, np.float32))
     with pytest.raises(ValueError, match="gradient's size"):
         network.learn(np.zeros(400, np.float32))
+
+
+@pytest.mark.parametrize("engine", [FusedNetwork, AutogradNetwork])
+@pytest.mark.parametrize("frozen", [[], [HEAD_FROZEN], [BODY_FROZEN]])
+def test_a_target_moves_its_share_of_the_way_except_where_it_is_frozen(engine, frozen):
+    source, target = (engine(random_mlp(np.random.default_rng(3)), NoLearning) for _ in range(2))
+    for weight in source.weights.values():
+        weight.detach().add_(4)
+    start = {name: weight.detach().clone() for name, weight in target.weights.items()}
+    target.control[frozen] = 1
+    target.follow(source, 0.25)
+    for name, weight in target.weights.items():
+        still = frozen == [BODY_FROZEN] or (frozen and name in target.head_names)
+        np.testing.assert_allclose(weight.detach() - start[name], 0 if still else 1, atol=1e-6)
+
+
+@pytest.mark.parametrize("engine", [FusedNetwork, AutogradNetwork])
+def test_an_intentional_step_closes_its_share_of_the_error_and_a_spike_is_clipped(engine):
+    module = MLP(5, [32], 1)
+    module.initialise_orthogonally(torch.Generator().manual_seed(0))
+    network = engine(module, Intentional, eta=0.01, trace_decay=0.0, normalise_error=False)
+    obs = normal(np.random.default_rng(0), 5)
+
+    def change(error):
+        before = network.forward(obs).item()
+        network.learn(ITSELF, error)
+        return network.peek(obs).item() - before
+
+    assert change(-0.5) == pytest.approx(-0.005, rel=0.01)
+    for _ in range(500):
+        change(0.0)
+    # After 502 steps the corrected average of the squared error is (0.9998^502 + 0.0002 * 1e8) / (1 - 0.9998^502).
+    network.set_rule(Intentional, eta=1e-6, trace_decay=0.0, normalise_error=False)
+    assert change(1e4) == pytest.approx(1e-6 * 20 * (2e4 / (1 - 0.9998**502)) ** 0.5, rel=0.01)

@@ -9,6 +9,7 @@ critic_lr: 3e-3
 beta1: 0             # Adam's first-moment decay
 entropy_coef: 0.07
 gamma: 0.99
+estimator: reparameterised  # of the actor's gradient; likelihood uses the score function, with the same critic
 obs_norm: true       # standardise observations by their running mean and variance
 pnorm: true          # divide the last hidden vector by its norm
 td_scaling: true     # divide the TD error by a running estimate of its scale

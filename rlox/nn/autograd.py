@@ -6,7 +6,16 @@ import numpy as np
 import torch
 
 from rlox.nn.mlp import MLP
-from rlox.nn.network import BODY_AGE, BODY_FROZEN, NO_ACTION, SCALARS, SCALE_FROZEN, SETTINGS, Network
+from rlox.nn.network import (
+    BODY_AGE,
+    BODY_FROZEN,
+    NO_ACTION,
+    SCALARS,
+    SCALE_FROZEN,
+    SETTINGS,
+    Network,
+    working_scalars,
+)
 from rlox.nn.rules import Rule
 
 
@@ -19,19 +28,32 @@ class AutogradNetwork(Network):
         self.scales = {name: torch.zeros_like(weight) for name, weight in self.weights.items()}
         self._like = next(iter(self.weights.values()))
         self._gradients: list[torch.Tensor] = []
+        self._hidden: list[torch.Tensor] = []
 
     def forward(self, obs: np.ndarray, action: np.ndarray = NO_ACTION) -> np.ndarray:
         self._input = self._tensor(np.concatenate([obs, action])).requires_grad_()
         with torch.enable_grad():
-            self._output = self.module(self._input).reshape(-1)
+            if type(self.module) is MLP:
+                hidden = self.module.hidden_activations(self._input)
+                self._hidden = [activation.detach() for activation in hidden]
+                self._output = self.module.read_out(hidden[-1])
+            else:
+                self._output = self.module(self._input).reshape(-1)
         return _array(self._output)
 
     @torch.no_grad()
     def peek(self, obs: np.ndarray, action: np.ndarray = NO_ACTION) -> np.ndarray:
-        return _array(self.module(self._tensor(np.concatenate([obs, action]))).reshape(-1))
+        self._peeked = self._tensor(np.concatenate([obs, action]))
+        return _array(self.module(self._peeked).reshape(-1))
 
     def input_gradient(self, output_gradient: np.ndarray) -> np.ndarray:
         return _array(self._differentiate(output_gradient, [self._input])[0])
+
+    @torch.enable_grad()
+    def peek_gradient(self, output_gradient: np.ndarray) -> np.ndarray:
+        peeked = self._peeked.detach().requires_grad_()
+        output = self.module(peeked).reshape(-1)
+        return _array(torch.autograd.grad(output, peeked, self._tensor(output_gradient))[0])
 
     @torch.no_grad()
     def learn(self, output_gradient: np.ndarray, error: float = 1.0) -> np.ndarray:
@@ -59,12 +81,17 @@ class AutogradNetwork(Network):
             if rule.needs_sums:
                 sums += [term.sum().item() for term in rule.summands(g, trace, self.scales[name], c)]
             steps.append((weight, step_size, rule.direction(trace, self.scales[name], c)))
-        factor = (
-            rule.conclude(settings, control[SCALARS:], error, (sums[0], sums[1])) if rule.needs_sums else 1
-        )
+        scalars = control[working_scalars(control) :]
+        factor = rule.conclude(settings, scalars, error, (sums[0], sums[1])) if rule.needs_sums else 1
         for weight, step_size, direction in steps:
             weight.add_(factor * step_size * direction)
         return _array(gradient)
+
+    @torch.no_grad()
+    def follow(self, source: Network, rate: float) -> None:
+        for name, weight in self.weights.items():
+            if not self.control[BODY_FROZEN] and not self.control[BODY_FROZEN + (name in self.head_names)]:
+                weight.lerp_(source.weights[name], rate)
 
     def clear_traces(self) -> None:
         for trace in self.traces.values():
@@ -76,11 +103,8 @@ class AutogradNetwork(Network):
     def gradient_norm(self) -> float:
         return torch.nn.utils.get_total_norm(self._gradients).item()
 
-    @torch.no_grad()
     def hidden_activations(self) -> list[np.ndarray]:
-        if not isinstance(self.module, MLP):
-            return []
-        return [_array(activation) for activation in self.module.hidden_activations(self._input)]
+        return [_array(activation) for activation in self._hidden]
 
     def __getstate__(self) -> dict[str, Any]:
         # A graph cannot be copied.

@@ -11,15 +11,17 @@ from rlox.nn.layout import (
     FAN_IN,
     FAN_OUT,
     INPUT,
+    NORM,
     OUTPUT,
     PLANE,
+    WEIGHTS,
     make_layout,
     make_memory,
     parameter_views,
 )
 from rlox.nn.learning_pass import make_learning_pass
 from rlox.nn.mlp import MLP
-from rlox.nn.network import BODY_FROZEN, NO_ACTION, Network
+from rlox.nn.network import BODY_FROZEN, HEAD_FROZEN, NO_ACTION, Network
 from rlox.nn.rules import Rule
 
 
@@ -59,11 +61,20 @@ class FusedNetwork(Network):
         passes.backward(self._memory, self._layout, output_gradient)
         return self._input_gradient
 
+    def peek_gradient(self, output_gradient: np.ndarray) -> np.ndarray:
+        passes.backward(self._memory, self._peek_layout, output_gradient)
+        return self._peek_gradient
+
     def learn(self, output_gradient: np.ndarray, error: float = 1.0) -> np.ndarray:
         if self.control[BODY_FROZEN]:
             return self.input_gradient(output_gradient)
         self._learn(self._memory, self._layout, self.control, output_gradient, error)
         return self._input_gradient
+
+    def follow(self, source: "FusedNetwork", rate: float) -> None:
+        if not self.control[BODY_FROZEN]:
+            size = self._layout[-1, WEIGHTS] if self.control[HEAD_FROZEN] else self._layout[-1, PLANE]
+            passes.follow(self._planes[0, :size], source._memory, rate)
 
     def clear_traces(self) -> None:
         self._planes[1].fill(0)
@@ -108,3 +119,6 @@ class FusedNetwork(Network):
         *self._hidden, output = (memory[row[OUTPUT] :][: row[FAN_OUT]] for row in layout)
         self._outputs = output, memory[layout[-1, OUTPUT] + area :][: len(output)]
         self._input_gradient = memory[layout[0, INPUT] + 2 * area :][: layout[0, FAN_IN]]
+        self._peek_gradient = memory[layout[0, INPUT] + 3 * area :][: layout[0, FAN_IN]]
+        self._peek_layout = layout.copy()
+        self._peek_layout[:, [INPUT, OUTPUT, NORM]] += area

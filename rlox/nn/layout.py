@@ -1,7 +1,7 @@
 """Where an MLP's numbers sit in the one float32 array that the fused kernels work on.
 
-The array holds three planes (weights, traces, scales) and then three areas (the activations of `forward`,
-those of `peek`, and the gradients). An offset within the first plane or area also finds its twin in the others.
+The array holds three planes (weights, traces, scales) and then four areas (the activations of `forward` and of
+`peek`, then the gradients of each). An offset within the first plane or area also finds its twin in the others.
 
 A layer is a matrix whose rows run along its wide side and are padded with zeros to whole SIMD lanes:
 (in, out) for a hidden layer, (out, in) for the head. Padding gets no gradient, and so stays zero.
@@ -47,7 +47,7 @@ def make_memory(layout: np.ndarray) -> np.ndarray:
 
     Small pages lie scattered, so they fill the L2 cache unevenly. NumPy asks for huge ones from 4 MiB on.
     """
-    size = 3 * (layout[0, PLANE] + layout[0, AREA])
+    size = 3 * layout[0, PLANE] + 4 * layout[0, AREA]
     block = np.zeros(size + 2 * _HUGE_PAGE, np.float32)
     start = -block.ctypes.data // block.itemsize % _HUGE_PAGE
     return block[start : start + size]

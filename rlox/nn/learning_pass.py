@@ -12,7 +12,16 @@ import numpy as np
 from rlox.jit import inlined, light_kernel
 from rlox.nn.lanes import LANES, fill, load, store, total
 from rlox.nn.layout import AREA, BIAS, FAN_OUT, INPUT, OUTPUT, PLANE, ROWS, STRIDE, WEIGHTS
-from rlox.nn.network import BODY_AGE, BODY_FROZEN, HEAD_AGE, HEAD_FROZEN, SCALARS, SCALE_FROZEN, SETTINGS
+from rlox.nn.network import (
+    BODY_AGE,
+    BODY_FROZEN,
+    HEAD_AGE,
+    HEAD_FROZEN,
+    SCALARS,
+    SCALE_FROZEN,
+    SETTINGS,
+    working_scalars,
+)
 from rlox.nn.passes import backward_through_activation, backward_through_head
 
 Array = np.ndarray
@@ -92,7 +101,8 @@ def make_learning_pass(rule: Any) -> Any:
             plan = (layer[PLANE], held, step_size, c)
             sums = learn_layer(memory, layer, index == last, np.float32(gain), plan, sums)
         if needs_sums:
-            factor = conclude(settings, control[SCALARS:], error, (total(sums[0]), total(sums[1])))
+            scalars = control[working_scalars(control) :]
+            factor = conclude(settings, scalars, error, (total(sums[0]), total(sums[1])))
             for index in learning:
                 _, step_size, c = head if index == last else body
                 move_layer(memory, layout[index], factor * step_size, c)

@@ -55,17 +55,22 @@ class MLP(torch.nn.Module):
         return activations
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
-        features = self.hidden_activations(x)[-1]
+        return self.read_out(self.hidden_activations(x)[-1])
+
+    def read_out(self, features: torch.Tensor) -> torch.Tensor:
         if self.pnorm:
             norm = features.norm(dim=-1, keepdim=True)
             # A zero vector passes as it is. An epsilon would send back a gradient large enough to stall Adam.
             features = features / torch.where(norm == 0, 1.0, norm)
         return self.layers[-1](features)
 
-    def initialise_orthogonally(self, generator: torch.Generator, heads: int = 1) -> None:
-        """Orthogonal weights, with each of the last layer's `heads` equal blocks of rows on its own."""
+    def weight_blocks(self, heads: int = 1) -> list[torch.Tensor]:
+        """The weight matrices, to edit in place, with the last split into `heads` equal blocks of rows."""
         *hidden, head = (layer.weight.detach() for layer in self.linears)
-        for block in (*hidden, *head.chunk(heads)):
+        return [*hidden, *head.chunk(heads)]
+
+    def initialise_orthogonally(self, generator: torch.Generator, heads: int = 1) -> None:
+        for block in self.weight_blocks(heads):
             block.copy_(torch.nn.init.orthogonal_(torch.empty(block.shape), generator=generator))
 
 

@@ -1,8 +1,11 @@
 """The interface that a streaming algorithm is written against."""
 
+from typing import Any
+
 import numpy as np
 import torch
 
+from rlox.jit import inlined
 from rlox.nn.rules import Rule
 
 NO_ACTION = np.zeros(0, np.float32)
@@ -12,7 +15,18 @@ ITSELF = np.ones(1, np.float32)
 # Places in `Network.control`. The last layer has its own age so that it can be reset alone.
 BODY_AGE, HEAD_AGE, BODY_FROZEN, HEAD_FROZEN, SCALE_FROZEN, SETTINGS = range(6)
 SCALARS = SETTINGS + 4
-CONTROL_SIZE = SCALARS + 8
+SPARE_SCALARS = SCALARS + 8
+CONTROL_SIZE = SPARE_SCALARS + 8
+
+
+@inlined
+def working_scalars(control: np.ndarray) -> int:
+    """Where the scalars start that a rule may update: a frozen optimiser's rule gets a copy."""
+    if not control[SCALE_FROZEN]:
+        return SCALARS
+    for i in range(SPARE_SCALARS - SCALARS):
+        control[SPARE_SCALARS + i] = control[SCALARS + i]
+    return SPARE_SCALARS
 
 
 class Network:
@@ -63,11 +77,19 @@ class Network:
         """The gradient of `output_gradient . output` with respect to the last `forward`'s input."""
         raise NotImplementedError
 
+    def peek_gradient(self, output_gradient: np.ndarray) -> np.ndarray:
+        """The same for the last `peek`, which must be newer than the weights. Disturbs nothing else."""
+        raise NotImplementedError
+
     def learn(self, output_gradient: np.ndarray, error: float = 1.0) -> np.ndarray:
         """Step up the weight gradient of `output_gradient . output`, with the rule's `error`.
 
         Returns `input_gradient(output_gradient)` under the weights from before the step.
         """
+        raise NotImplementedError
+
+    def follow(self, source: Any, rate: float) -> None:
+        """Move the share `rate` of the way to the weights of `source`, a network of this shape and engine."""
         raise NotImplementedError
 
     def clear_traces(self) -> None:

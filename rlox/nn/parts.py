@@ -5,7 +5,16 @@ from typing import Any
 
 import torch
 
-from rlox.nn.network import BODY_AGE, BODY_FROZEN, HEAD_AGE, HEAD_FROZEN, SCALARS, SCALE_FROZEN, Network
+from rlox.nn.network import (
+    BODY_AGE,
+    BODY_FROZEN,
+    HEAD_AGE,
+    HEAD_FROZEN,
+    SCALARS,
+    SCALE_FROZEN,
+    SPARE_SCALARS,
+    Network,
+)
 from rlox.part import Part
 
 
@@ -74,7 +83,7 @@ class RuleState(Part):
             network.control[SCALE_FROZEN] = frozen
 
     def _counters(self, network: Network) -> list[int]:
-        return [HEAD_AGE] if self._head_only else [BODY_AGE, HEAD_AGE, *range(SCALARS, len(network.control))]
+        return [HEAD_AGE] if self._head_only else [BODY_AGE, HEAD_AGE, *range(SCALARS, SPARE_SCALARS)]
 
     def _copies(self, network: Network, tensors: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
         return {name: copy_of(tensors[name]) for name in _names(network, self._head_only)}

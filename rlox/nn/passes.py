@@ -63,6 +63,15 @@ def gradient_norm(memory: Array, layout: Array) -> float:
     return math.sqrt(square)
 
 
+@light_kernel
+def follow(weights: Array, source: Array, rate: float) -> None:
+    if len(source) < len(weights):
+        raise ValueError("A network can only follow one of its own shape.")
+    for at in range(0, len(weights), LANES):
+        old = load(weights, at)
+        store(weights, at, old + rate * (load(source, at) - old))
+
+
 # Inlined before typing, since a light kernel's functions may not return a view.
 @numba.njit(inline="always")
 def _vector(memory: Array, start: int, size: int) -> Array:

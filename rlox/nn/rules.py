@@ -16,6 +16,9 @@ from rlox.nn.lanes import maximum, over_root
 
 EPS = 1e-8
 ADAM_BETA2 = 0.999
+ERROR_DECAY = 0.9998
+# The scalars of `Intentional`.
+_SQUARED_ERRORS, _ERROR_SIZES, _ERROR_WEIGHT, _GRADIENTS, _GRADIENT_WEIGHT = range(5)
 
 
 class Rule:
@@ -122,6 +125,12 @@ class TraceMax(Rule):
         return trace / (scale + EPS)
 
 
+class TraceMaxWithoutTrace(TraceMax):
+    """`TraceMax` at trace_decay = 0, where the trace is the gradient and need not be stored."""
+
+    keeps_trace = False
+
+
 class ObGD(Rule):
     """Overshooting-bounded gradient descent (Elsayed, Vasan and Mahmood, arXiv 2410.14606)."""
 
@@ -154,3 +163,60 @@ class ObGD(Rule):
     @inlined
     def direction(trace: Any, scale: Any, c: Any) -> Any:
         return trace
+
+
+class Intentional(Rule):
+    """Intentional updates (arXiv 2604.19033): the step that should change the output by eta times the error.
+
+    The scalars are decayed sums. One over the matching sum of weights is an average with Adam's correction.
+    """
+
+    setting_names = ("eta", "trace_decay", "normalise_error")
+    needs_sums = True
+    # The average of the squared error starts at 1.
+    initial_scalars = (1 / (1 - ERROR_DECAY),)
+
+    @staticmethod
+    @inlined
+    def prepare(settings: np.ndarray, age: float, error: float) -> tuple[float, float, Any]:
+        correction = math.sqrt(1 - ADAM_BETA2**age)
+        return 1.0, correction, (settings[1], EPS * correction, correction)
+
+    @staticmethod
+    @inlined
+    def accumulate(g: Any, trace: Any, scale: Any, c: Any) -> tuple[Any, Any]:
+        return c[0] * trace + g, ADAM_BETA2 * scale + (1 - ADAM_BETA2) * g * g
+
+    @staticmethod
+    @inlined
+    def summands(g: Any, trace: Any, scale: Any, c: Any) -> tuple[Any, Any]:
+        rho = over_root(c[2], scale, c[1])
+        return rho * g * g, rho * trace * trace
+
+    @staticmethod
+    @inlined
+    def conclude(settings: np.ndarray, scalars: np.ndarray, error: float, sums: tuple[float, float]) -> float:
+        eta, trace_decay, normalise_error = settings[0], settings[1], settings[2]
+        scalars[_SQUARED_ERRORS] = ERROR_DECAY * scalars[_SQUARED_ERRORS] + error * error
+        scalars[_ERROR_WEIGHT] = ERROR_DECAY * scalars[_ERROR_WEIGHT] + 1
+        limit = 20 * math.sqrt(scalars[_SQUARED_ERRORS] / scalars[_ERROR_WEIGHT])
+        error = min(max(error, -limit), limit)
+        scalars[_ERROR_SIZES] = ERROR_DECAY * scalars[_ERROR_SIZES] + abs(error)
+        if normalise_error and error != 0:
+            error *= scalars[_ERROR_WEIGHT] / scalars[_ERROR_SIZES]
+        scalars[_GRADIENTS] = trace_decay * scalars[_GRADIENTS] + sums[0]
+        scalars[_GRADIENT_WEIGHT] = trace_decay * scalars[_GRADIENT_WEIGHT] + 1
+        return eta * error / max(math.sqrt(scalars[_GRADIENTS] / scalars[_GRADIENT_WEIGHT] * sums[1]), EPS)
+
+    @staticmethod
+    @inlined
+    def direction(trace: Any, scale: Any, c: Any) -> Any:
+        return over_root(trace, scale, c[1])
+
+
+class NoLearning(Rule):
+    """For a target network, which only follows another."""
+
+    setting_names = ()
+    keeps_trace = False
+    keeps_scale = False

@@ -1,31 +1,18 @@
-"""AVG's policy: a Gaussian whose heads give the mean and the log variance, squashed by tanh."""
+"""A Gaussian policy squashed by tanh, and the two estimators of the gradient of its value."""
 
 import math
 
 import numpy as np
 
 from rlox.jit import light_kernel
-
-MIN_LOG_VARIANCE, MAX_LOG_VARIANCE = -20.0, 2.0
-_HALF_LOG_2PI = 0.5 * math.log(2 * math.pi)
-_NOISE, _STD, _UNCLAMPED = range(3)
+from rlox.nn.gaussian import MEAN, NOISE, SLOPE, STD, Gaussian, check_sizes, draw_entry
 
 
-class TanhGaussian:
-    """One draw from the policy, kept for its gradient. `heads` is the actor's output: means, then spreads.
-
-    The arrays that it returns are overwritten by the next draw.
-    """
-
-    def __init__(self, size: int) -> None:
-        self.log_prob = 0.0
-        self._action = np.zeros(size, np.float32)
-        self._draw = np.zeros((3, size))
-        self._gradient = np.zeros(2 * size, np.float32)
+class TanhGaussian(Gaussian):
+    """a = tanh(mean + std * noise). The entropy in `score_gradient` is that of the Gaussian before the tanh."""
 
     def sample(self, heads: np.ndarray, noise: np.ndarray) -> np.ndarray:
-        """a = tanh(mean + std * noise). Sets `log_prob`."""
-        self.log_prob = _sample(heads, noise, self._draw, self._action)
+        self.log_prob = _sample(heads, noise, self._softplus, self._draw, self._action)
         return self._action
 
     def reparameterised_gradient(self, input_gradient: np.ndarray, entropy_coef: float) -> np.ndarray:
@@ -36,36 +23,29 @@ class TanhGaussian:
         _reparameterised_gradient(self._draw, self._action, input_gradient, entropy_coef, self._gradient)
         return self._gradient
 
-    @staticmethod
-    def gaussian(heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The mean and standard deviation before the tanh."""
-        mean, log_variance = heads.astype(np.float64).reshape(2, -1)
-        return mean, np.exp(log_variance.clip(MIN_LOG_VARIANCE, MAX_LOG_VARIANCE) / 2)
+    def likelihood_gradient(self, advantage: float, entropy_coef: float) -> np.ndarray:
+        """The same in expectation, from Q(s, a) less a baseline. Only the entropy term is reparameterised."""
+        score = self.score_gradient(advantage, 0.0).copy()
+        return score + self.reparameterised_gradient(np.zeros(len(self._action), np.float32), entropy_coef)
 
-    @classmethod
-    def choose(cls, heads: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
-        """An action that leaves no record: a sample, or tanh(mean) if `rng` is None."""
-        size = len(heads) // 2
-        return cls(size).sample(
-            heads, np.zeros(size, np.float32) if rng is None else rng.standard_normal(size, np.float32)
-        )
+    def mode(self) -> np.ndarray:
+        """tanh(mean) of the last draw's distribution."""
+        return np.tanh(self._draw[MEAN], dtype=np.float32)
 
 
 @light_kernel
-def _sample(heads: np.ndarray, noise: np.ndarray, draw: np.ndarray, action: np.ndarray) -> float:
+def _sample(
+    heads: np.ndarray, noise: np.ndarray, softplus: int, draw: np.ndarray, action: np.ndarray
+) -> float:
+    check_sizes(heads, noise, action)
     size = len(action)
     log_prob, product = 0.0, 1.0
     for i in range(size):
-        log_variance = np.float64(heads[size + i])
-        draw[_UNCLAMPED, i] = MIN_LOG_VARIANCE <= log_variance <= MAX_LOG_VARIANCE
-        log_variance = np.minimum(np.maximum(log_variance, MIN_LOG_VARIANCE), MAX_LOG_VARIANCE)
-        std = math.exp(log_variance / 2)
-        draw[_NOISE, i], draw[_STD, i] = noise[i], std
-        u = heads[i] + std * noise[i]
+        u, log_density = draw_entry(heads, noise, softplus, draw, i)
         # With e = exp(-2|u|): tanh|u| = (1 - e) / (1 + e), and log(1 - tanh^2) = -2|u| - 2 log((1 + e) / 2).
         e = math.exp(-2 * abs(u))
         action[i] = math.copysign((1 - e) / (1 + e), u)
-        log_prob += 2 * abs(u) - 0.5 * noise[i] ** 2 - log_variance / 2 - _HALF_LOG_2PI
+        log_prob += log_density + 2 * abs(u)
         product *= (1 + e) / 2
         if product < 1e-100 or i == size - 1:
             log_prob, product = log_prob + 2 * math.log(product), 1.0
@@ -81,4 +61,4 @@ def _reparameterised_gradient(
         a = action[i]
         by_u = input_gradient[i - size] * (1 - a * a) - 2 * entropy_coef * a
         out[i] = by_u
-        out[size + i] = draw[_UNCLAMPED, i] * (by_u * draw[_STD, i] * draw[_NOISE, i] + entropy_coef) / 2
+        out[size + i] = draw[SLOPE, i] * (by_u * draw[STD, i] * draw[NOISE, i] + entropy_coef)

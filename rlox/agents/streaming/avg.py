@@ -14,6 +14,7 @@ from rlox.nn.tanh_gaussian import TanhGaussian
 
 class AVG(AVGFamily):
     settings_model = AVGSettings
+    policy: TanhGaussian
 
     def __init__(self, observation_space: Box, action_space: Box, seed: int, **settings: Any) -> None:
         super().__init__(observation_space, action_space, seed, **settings)
@@ -22,9 +23,6 @@ class AVG(AVGFamily):
         self.declare_parts(self.actor, self.critic)
         self.policy = TanhGaussian(self.action_size)
         self.next_policy = TanhGaussian(self.action_size)
-
-    def act(self, obs: np.ndarray) -> np.ndarray:
-        return self.policy.sample(self.actor.forward(obs), self.noise.draw())
 
     def learn(
         self,
@@ -46,10 +44,27 @@ class AVG(AVGFamily):
         q, next_q = output.item(), next_output.item()
         delta = reward + discount * (next_q - eta * next_policy.log_prob) - q
 
-        # The critic descends (delta / sigma)^2, and hands back dQ/da from before its step.
-        q_gradient = self.critic.learn(ITSELF, 2 * delta / (sigma * sigma))
-        self.actor.learn(policy.reparameterised_gradient(q_gradient, eta))
+        # The critic descends (delta / sigma)^2. Either estimator reads it as it was before that step.
+        error = 2 * delta / (sigma * sigma)
+        if self.settings.estimator == "reparameterised":
+            q_gradient = self.critic.learn(ITSELF, error)
+            self.actor.learn(policy.reparameterised_gradient(q_gradient, eta))
+        else:
+            baseline = self.critic.peek(obs, policy.mode()).item()
+            self.critic.learn(ITSELF, error)
+            self.actor.learn(policy.likelihood_gradient(q - baseline, eta))
         return td_signals(delta, sigma, q, -policy.log_prob)
 
-    def choose(self, obs: np.ndarray, rng: np.random.Generator | None) -> np.ndarray:
-        return self.policy.choose(self.actor.peek(obs), rng)
+    def estimator_variances(self, obs: np.ndarray, rng: np.random.Generator, draws: int) -> dict[str, float]:
+        heads, eta = self.actor.peek(obs), self.settings.entropy_coef
+        policy = TanhGaussian(self.action_size)
+        baseline = self.critic.peek(obs, policy.choose(heads, None)).item()
+        reparameterised, likelihood = np.empty((2, draws, len(heads)))
+        for draw, noise in enumerate(rng.standard_normal((draws, self.action_size), np.float32)):
+            q = self.critic.peek(obs, policy.sample(heads, noise)).item()
+            reparameterised[draw] = policy.reparameterised_gradient(self.critic.peek_gradient(ITSELF), eta)
+            likelihood[draw] = policy.likelihood_gradient(q - baseline, eta)
+        return {
+            "reparameterised": reparameterised.var(axis=0, ddof=1).sum().item(),
+            "likelihood": likelihood.var(axis=0, ddof=1).sum().item(),
+        }

@@ -33,8 +33,7 @@ class AVGFamily(EngineAgent):
 
     def make_module(self, name: str, inputs: int, outputs: int) -> torch.nn.Module:
         module = MLP(inputs, self.settings.hidden, outputs, pnorm=self.settings.pnorm)
-        has_two_heads = name == "actor" and isinstance(self.action_space, Box)
-        module.initialise_orthogonally(self.initialiser, heads=2 if has_two_heads else 1)
+        module.initialise_orthogonally(self.initialiser, self.head_count(name))
         return module
 
     def update_rule(self, name: str) -> tuple[type[Rule], dict[str, float]]:

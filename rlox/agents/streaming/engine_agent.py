@@ -1,5 +1,6 @@
 """Streaming agents whose networks run on an engine."""
 
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,18 @@ from rlox.nn.fused import FusedNetwork
 from rlox.nn.mlp import MLP
 from rlox.nn.network import Network
 from rlox.nn.noise import NormalNoise
-from rlox.nn.rules import Rule
+from rlox.nn.policy import Policy
+from rlox.nn.rules import NoLearning, Rule
 
 
 class EngineAgent(StreamingAgent):
-    """A subclass says how to build each network's module, and by which rule it learns."""
+    """A subclass says how to build each network's module, and by which rule it learns.
+
+    It acts by drawing from `policy`, whose heads are the output of `actor`.
+    """
+
+    actor: Network
+    policy: Policy
 
     def __init__(
         self, observation_space: Box, action_space: Box | Discrete, seed: int, **settings: Any
@@ -35,19 +43,28 @@ class EngineAgent(StreamingAgent):
         raise NotImplementedError
 
     def add_network(self, name: str, inputs: int, outputs: int) -> Network:
-        module = self.make_module(name, inputs, outputs).to(self.settings.device)
-        self.add_module(f"{name}_module", module)
         rule, rule_settings = self.update_rule(name)
-        if self.settings.engine == "autograd":
-            self.networks[name] = AutogradNetwork(module, rule, **rule_settings)
-        # A subclass of MLP may compute something that the kernels do not.
-        elif type(module) is MLP:
-            self.networks[name] = FusedNetwork(module, rule, **rule_settings)
-        else:
-            raise RloxError(
-                f"The fused engine cannot run a {type(module).__name__}: set algo.engine=autograd."
-            )
+        self.networks[name] = self._on_engine(
+            name, self.make_module(name, inputs, outputs), rule, rule_settings
+        )
         return self.networks[name]
+
+    def add_target(self, name: str) -> Network:
+        """A copy of the network `name` that does not learn, to `follow` it."""
+        return self._on_engine(f"{name}_target", deepcopy(self.networks[name].module), NoLearning, {})
+
+    def head_count(self, name: str) -> int:
+        """How many equal blocks the outputs of the network `name` form: 2 for means and spreads, else 1."""
+        return 2 if name == "actor" and isinstance(self.action_space, Box) else 1
+
+    def act(self, obs: np.ndarray) -> Any:
+        return self.policy.sample(self.actor.forward(obs), self.noise.draw())
+
+    def choose(self, obs: np.ndarray, rng: np.random.Generator | None) -> Any:
+        return self.policy.choose(self.actor.peek(obs), rng)
+
+    def policy_distribution(self, obs: np.ndarray) -> tuple[np.ndarray, ...]:
+        return self.policy.distribution(self.actor.peek(obs))
 
     def first_layers(self) -> list[torch.nn.Linear]:
         modules = list(self.children())
@@ -59,6 +76,9 @@ class EngineAgent(StreamingAgent):
         super().configure(**changes)
         for name, network in self.networks.items():
             rule, rule_settings = self.update_rule(name)
+            if network.rule.keeps_trace and not rule.keeps_trace:
+                # A checkpoint would leave them out, and a later change back would then find others.
+                network.clear_traces()
             network.set_rule(rule, **rule_settings)
 
     def get_state(self) -> dict[str, Any]:
@@ -67,3 +87,14 @@ class EngineAgent(StreamingAgent):
     def set_state(self, state: dict[str, Any]) -> None:
         super().set_state(state)
         self.noise.set_state(state["noise"])
+
+    def _on_engine(
+        self, name: str, module: torch.nn.Module, rule: type[Rule], rule_settings: dict[str, float]
+    ) -> Network:
+        self.add_module(f"{name}_module", module.to(self.settings.device))
+        if self.settings.engine == "autograd":
+            return AutogradNetwork(module, rule, **rule_settings)
+        # A subclass of MLP may compute something that the kernels do not.
+        if type(module) is MLP:
+            return FusedNetwork(module, rule, **rule_settings)
+        raise RloxError(f"The fused engine cannot run a {type(module).__name__}: set algo.engine=autograd.")

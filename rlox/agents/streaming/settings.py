@@ -1,10 +1,10 @@
 """The streaming agents' settings. `conf/algo/` has their defaults and meanings."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from rlox.settings import AgentSettings, Count, Fraction, NonNegative
+from rlox.settings import AgentSettings, Count, Fraction, NonNegative, Positive
 
 MAX_WIDTH = 8192
 MAX_DEPTH = 32
@@ -26,6 +26,8 @@ class EngineSettings(AgentSettings):
 
 
 class AVGFamilySettings(EngineSettings):
+    changeable = frozenset({"actor_lr", "critic_lr", "beta1", "gamma"})
+
     actor_lr: NonNegative
     critic_lr: NonNegative
     beta1: Annotated[Fraction, Field(lt=1)]
@@ -36,6 +38,90 @@ class AVGFamilySettings(EngineSettings):
 
 class AVGSettings(AVGFamilySettings):
     action_kinds = ("continuous",)
-    changeable = frozenset({"actor_lr", "critic_lr", "beta1", "gamma", "entropy_coef"})
+    changeable = AVGFamilySettings.changeable | {"entropy_coef", "estimator"}
 
     entropy_coef: NonNegative
+    estimator: Literal["reparameterised", "likelihood"]
+
+
+class IACSettings(AVGFamilySettings):
+    changeable = AVGFamilySettings.changeable | {"entropy_coef"}
+
+    entropy_coef: NonNegative
+
+
+class SAC1Settings(AVGFamilySettings):
+    action_kinds = ("continuous",)
+    changeable = AVGFamilySettings.changeable | {"temperature_lr", "tau"}
+
+    initial_temperature: Positive
+    temperature_lr: NonNegative
+    tau: Fraction
+
+
+# What each optimiser reads, as `actor_NAME` and `critic_NAME`.
+STEP_SETTINGS = {"trace_max": ("lr",), "obgd": ("lr", "kappa"), "intentional": ("eta",)}
+
+
+class StreamXSettings(EngineSettings):
+    changeable = frozenset({"critic_lr", "critic_kappa", "critic_eta", "gamma", "trace_decay"})
+
+    optimizer: Literal["trace_max", "obgd", "intentional"]
+    critic_lr: NonNegative | None
+    critic_kappa: NonNegative | None
+    critic_eta: NonNegative | None
+    trace_decay: Fraction
+    sparsity: Annotated[Fraction, Field(lt=1)]
+    sparsity_over: Literal["agent", "layer"]
+    obs_norm: bool
+    layer_norm: bool
+    reward_scaling: bool
+    # Defaults that depend on the optimiser or on the kind of actions, under its name.
+    presets: dict[str, dict[str, float | str]]
+
+    @model_validator(mode="after")
+    def _step_settings_fit_the_optimizer(self) -> Self:
+        wanted = STEP_SETTINGS[self.optimizer]
+        for key, value in self:
+            network, _, name = key.partition("_")
+            if network not in ("actor", "critic"):
+                continue
+            if value is not None and name not in wanted:
+                instead = " and ".join(f"{network}_{name}" for name in wanted)
+                raise ValueError(f"optimizer={self.optimizer} does not use {key}. It takes {instead}")
+            if value is None and name in wanted and key not in self.presets.get("continuous", {}):
+                raise ValueError(f"optimizer={self.optimizer} needs a value for {key}")
+        return self
+
+
+class StreamActorCriticSettings(StreamXSettings):
+    changeable = StreamXSettings.changeable | {"actor_lr", "actor_kappa", "actor_eta", "entropy_coef"}
+
+    actor_lr: NonNegative | None
+    actor_kappa: NonNegative | None
+    actor_eta: NonNegative | None
+
+
+class StreamACSettings(StreamActorCriticSettings):
+    entropy_coef: NonNegative | None
+
+    def for_actions(self, kind: str) -> dict[str, Any]:
+        """Values for the settings that were left null until the kind of actions is known."""
+        names = ["entropy_coef"] + ["critic_lr"] * ("lr" in STEP_SETTINGS[self.optimizer])
+        return {name: self.presets[kind][name] for name in names if getattr(self, name) is None}
+
+
+class StreamRACSettings(StreamActorCriticSettings):
+    action_kinds = ("continuous",)
+
+    entropy_coef: NonNegative
+
+
+class StreamQSettings(StreamXSettings):
+    action_kinds = ("discrete",)
+    changeable = StreamXSettings.changeable | {"epsilon_start", "epsilon_end", "exploration_fraction"}
+
+    epsilon_start: Fraction
+    epsilon_end: Fraction
+    exploration_fraction: Fraction
+    schedule_steps: Count | None

@@ -1,4 +1,0 @@
-defaults: [gym, _self_]
-
-name: breakout
-id: BreakoutNoFrameskip-v4

@@ -1,4 +1,0 @@
-defaults: [gym, _self_]
-
-name: pong
-id: PongNoFrameskip-v4

@@ -1,3 +1,0 @@
-# @package algo
-defaults:
-  - /tuned/a2c/pong@_here_

@@ -1,3 +1,0 @@
-# @package algo
-# The usual number on Atari
-n_envs: 16

@@ -1,3 +1,0 @@
-# @package algo
-defaults:
-  - /tuned/ppo/pong@_here_
