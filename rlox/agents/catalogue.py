@@ -1,5 +1,6 @@
 """The settings model of each algorithm that comes with rlox, by its `_target_`. Imports no torch."""
 
+from rlox.agents.batch import settings as batch
 from rlox.agents.streaming import settings as streaming
 from rlox.settings import AgentSettings
 
@@ -11,6 +12,10 @@ SETTINGS_MODELS: dict[str, type[AgentSettings]] = {
     "rlox.agents.streaming.stream_rac.StreamRAC": streaming.StreamRACSettings,
     "rlox.agents.streaming.stream_q.StreamQ": streaming.StreamQSettings,
     "rlox.agents.streaming.stream_sarsa.StreamSARSA": streaming.StreamQSettings,
+    "rlox.agents.batch.a2c.A2C": batch.A2CSettings,
+    "rlox.agents.batch.ppo.PPO": batch.PPOSettings,
+    "rlox.agents.batch.sac.SAC": batch.SACSettings,
+    "rlox.agents.batch.td3.TD3": batch.TD3Settings,
 }
 
 

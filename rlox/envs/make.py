@@ -1,5 +1,6 @@
 """Making a Gymnasium environment from its id."""
 
+import re
 import warnings
 from importlib import import_module
 from typing import Any
@@ -9,16 +10,21 @@ import gymnasium as gym
 from rlox.errors import RloxError
 
 _DM_CONTROL = "dm_control/"
+_ATARI = re.compile(r"^(ALE/|ale_py:)|NoFrameskip-v\d$")
 
 
 def make_env(env_id: str, kwargs: dict[str, Any]) -> gym.Env:
     """`gym.make`, with its failures as messages. `package:Name-v0` imports the package that registers it."""
     if env_id.startswith(_DM_CONTROL):
         import_extra("dmc", "dm_control.suite", "shimmy")
+    if _ATARI.search(env_id):
+        import_extra("atari", "rlox.envs.atari")
     try:
-        return gym.make(env_id, **{"disable_env_checker": True, **kwargs})
+        env = gym.make(env_id, **{"disable_env_checker": True, **kwargs})
     except Exception as error:
         raise RloxError(f"Cannot make the environment '{env_id}': {error}") from error
+    is_atari = type(env.unwrapped).__module__ == "ale_py.env"
+    return import_module("rlox.envs.atari").preprocess(env) if is_atari else env
 
 
 def import_extra(extra: str, *modules: str) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from gymnasium.spaces import Discrete
 
 from rlox.agents.base import Agent
+from rlox.agents.batch.base import BatchAgent
 from rlox.agents.catalogue import algorithms_for
 from rlox.agents.streaming.base import StreamingAgent
 from rlox.config.identity import code_hash
@@ -19,6 +20,7 @@ from rlox.run.machine import check_device, training_mode
 from rlox.run.seeds import GlobalGenerators, stream_seed
 from rlox.run.stream import Stream
 from rlox.run.tally import Tally
+from rlox.run.vector_stream import VectorStream
 from rlox.run.world import EnvFactory, World
 from rlox.targets import construct, find_class
 
@@ -28,6 +30,7 @@ RECENT_EPISODES = 100
 class Experiment:
     def __init__(self, config: RunConfig, env_factory: EnvFactory | None = None) -> None:
         check_device(config.device)
+        check_device(str(config.algo.get("device", "cpu")))
         self.config = config
         self.recent_returns: deque[float] = deque(maxlen=RECENT_EPISODES)
         self.episodes = 0
@@ -125,9 +128,12 @@ class Experiment:
         spaces = task.observation_space, task.action_space
         return construct(agent_class, *spaces, stream_seed(config.seed, "agent"), **config.agent_settings)
 
-    def _make_stream(self, task: Task) -> Stream:
+    def _make_stream(self, task: Task) -> Stream | VectorStream:
+        if isinstance(self.agent, BatchAgent):
+            others = map(self.world.training_task, range(1, self.agent.settings.n_envs))
+            return VectorStream(self.agent, [task, *others], self._tally)
         if not isinstance(self.agent, StreamingAgent):
-            raise RloxError(f"{self.config.agent_target} is not a StreamingAgent.")
+            raise RloxError(f"{self.config.agent_target} is neither a StreamingAgent nor a BatchAgent.")
         if self.config.log.diagnostics:
             self.diagnostics = Diagnostics(self.agent)
         return Stream(self.agent, task, self._tally, self.diagnostics)

@@ -1,0 +1,4 @@
+defaults: [gym, _self_]
+
+name: breakout
+id: BreakoutNoFrameskip-v4

@@ -1,0 +1,4 @@
+defaults: [gym, _self_]
+
+name: pong
+id: PongNoFrameskip-v4

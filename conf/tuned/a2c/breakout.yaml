@@ -1,0 +1,3 @@
+# @package algo
+defaults:
+  - /tuned/a2c/pong@_here_

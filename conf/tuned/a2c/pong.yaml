@@ -1,0 +1,3 @@
+# @package algo
+# The usual number on Atari
+n_envs: 16

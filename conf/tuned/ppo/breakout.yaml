@@ -1,0 +1,3 @@
+# @package algo
+defaults:
+  - /tuned/ppo/pong@_here_

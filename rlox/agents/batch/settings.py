@@ -1,0 +1,87 @@
+"""The settings of the batch agents. Their defaults and meanings are in `conf/algo/`."""
+
+from importlib.resources import files
+from typing import Annotated, Any, Literal
+
+from omegaconf import OmegaConf
+from pydantic import Field
+
+from rlox.settings import AgentSettings, Count, Fraction, NonNegative, Positive, Whole
+
+MAX_ENVS = 1024
+Widths = Annotated[list[Count], Field(min_length=1)]
+
+
+class BatchSettings(AgentSettings):
+    n_envs: Annotated[Count, Field(le=MAX_ENVS)]
+    gamma: Fraction
+    device: str
+
+
+class OnPolicySettings(BatchSettings):
+    learning_rate: NonNegative
+    n_steps: Count
+    gae_lambda: Fraction
+    vf_coef: NonNegative
+    ent_coef: NonNegative
+    max_grad_norm: Positive
+    normalize_advantages: bool
+    hidden: Count
+
+
+class A2CSettings(OnPolicySettings):
+    rmsprop_tf_like: bool | None
+
+
+class PPOSettings(OnPolicySettings):
+    batch_size: Count
+    n_epochs: Count
+    clip_range: Positive
+    clip_value_loss: bool
+    obs_norm: bool | None
+    reward_norm: bool
+    anneal: list[Literal["learning_rate", "clip_range"]]
+    schedule_steps: Count | None
+
+
+class OffPolicySettings(BatchSettings):
+    action_kinds = ("continuous",)
+
+    actor_lr: NonNegative
+    critic_lr: NonNegative
+    buffer_size: Count
+    batch_size: Count
+    learning_starts: Whole
+    tau: Fraction
+    hidden: Widths
+
+
+class SACSettings(OffPolicySettings):
+    alpha: Positive
+    alpha_lr: NonNegative
+
+
+class TD3Settings(OffPolicySettings):
+    exploration_noise: NonNegative
+    target_noise: NonNegative
+    target_noise_clip: NonNegative
+    policy_delay: Count
+
+
+def default_settings(algo: str) -> dict[str, Any]:
+    """The settings in `conf/algo/{algo}.yaml`, on the CPU."""
+    text = files("rlox").joinpath("conf", "algo", f"{algo}.yaml").read_text(encoding="utf-8")
+    values: Any = OmegaConf.to_container(OmegaConf.create(text))
+    return {key: value for key, value in values.items() if key not in ("name", "_target_")} | {
+        "device": "cpu"
+    }
+
+
+class A2CConfig(A2CSettings):
+    """A2C's settings, for `Trainer("a2c", config=...)`. Those that are not given take their defaults."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**dict(A2CSettings.checked(default_settings("a2c") | settings)))
+        if "device" not in settings:
+            # Leave it to the run's own `device`.
+            self.model_fields_set.discard("device")
