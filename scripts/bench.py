@@ -19,9 +19,10 @@ from rlox.envs.physics import mujoco_warnings_to_stderr
 from rlox.run.callback import Callback
 from rlox.trainer import Trainer
 
-HALFCHEETAH, HUMANOID = "HalfCheetah-v5", "Humanoid-v5"
+HALFCHEETAH, HUMANOID, CARTPOLE = "HalfCheetah-v5", "Humanoid-v5", "CartPole-v1"
 TURNS = 7
 WARM_UP_TURNS = 1
+AUTOGRAD_TURN_STEPS = 300
 
 
 class Case(NamedTuple):
@@ -40,7 +41,15 @@ CASES = [
     Case("avg", HUMANOID, turn_steps=5000),
     Case("avg", HALFCHEETAH, "algo.hidden=[64,64]"),
     Case("avg", HALFCHEETAH, "algo.hidden=[1024,1024]", 2000),
-    Case("avg", HALFCHEETAH, "algo.engine=autograd", 1000),
+    Case("avg", HALFCHEETAH, "algo.estimator=likelihood", 10_000),
+    Case("iac", HALFCHEETAH, turn_steps=10_000),
+    Case("sac1", HALFCHEETAH, turn_steps=5000),
+    Case("stream_ac", HALFCHEETAH, turn_steps=10_000),
+    Case("stream_ac", HALFCHEETAH, "algo.optimizer=obgd", 10_000),
+    Case("stream_ac", HALFCHEETAH, "algo.optimizer=intentional", 10_000),
+    Case("stream_rac", HALFCHEETAH, turn_steps=10_000),
+    Case("stream_q", CARTPOLE),
+    Case("stream_sarsa", CARTPOLE),
 ]
 
 
@@ -92,11 +101,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="time only the cases whose label has all of these")
     words = parser.parse_args().words
-    print("| Case | Training step (µs) | Bare step (µs) | In bare steps |\n|---|--:|--:|--:|")
+    print("| Case | Training step (µs) | Bare step (µs) | In bare steps | Times as fast as autograd |")
+    print("|---|--:|--:|--:|--:|")
     for case in CASES:
         if all(word in case.label for word in words):
             training, bare, ratio = measure(case)
-            print(f"| `{case.label}` | {training:.1f} | {bare:.1f} | {ratio:.2f} |", flush=True)
+            on_autograd = Case(
+                case.algo, case.env_id, f"{case.overrides} algo.engine=autograd", AUTOGRAD_TURN_STEPS
+            )
+            gain = measure(on_autograd)[2] / ratio
+            print(f"| `{case.label}` | {training:.1f} | {bare:.1f} | {ratio:.2f} | {gain:.0f} |", flush=True)
 
 
 if __name__ == "__main__":
