@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Self
 
+import gymnasium as gym
 import numpy as np
 from pydantic import BaseModel
 
@@ -111,6 +112,11 @@ class Trainer:
     @property
     def agent(self) -> Agent:
         return self._experiment.agent
+
+    @property
+    def env(self) -> gym.Env:
+        """The environment in training, or the first of several."""
+        return self._experiment.task.env
 
     @property
     def step(self) -> int:

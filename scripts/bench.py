@@ -10,7 +10,7 @@ import argparse
 import statistics
 import tempfile
 import time
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -70,31 +70,50 @@ class BareEnvironment:
         return (time.perf_counter() - started) / len(self._actions)
 
 
+class TimedSteps:
+    """Adds up the time that training spends in the environment's own `step`, which depends on the policy."""
+
+    def __init__(self, env: gym.Env) -> None:
+        self.seconds = 0.0
+        self._step, env.step = env.step, self.step  # type: ignore[method-assign]
+
+    def step(self, action: Any) -> Any:
+        started = time.perf_counter()
+        result = self._step(action)
+        self.seconds += time.perf_counter() - started
+        return result
+
+
 class TakingTurns(Callback):
     """Stops the training's clock every `turn_steps` to time the bare environment."""
 
-    def __init__(self, case: Case) -> None:
-        self.turns: list[tuple[float, float]] = []
+    def __init__(self, case: Case, env: gym.Env) -> None:
+        self.turns: list[tuple[float, float, float]] = []
+        self._inside = TimedSteps(env)
         self._turn_steps = case.turn_steps
         self._bare = BareEnvironment(case.env_id, 3000)
         self._step, self._started = 0, time.perf_counter()
 
     def on_pause(self, step: int) -> bool:
         if step - self._step >= self._turn_steps:
-            training = (time.perf_counter() - self._started) / (step - self._step)
-            self.turns.append((training, self._bare.seconds_per_step()))
-            self._step, self._started = step, time.perf_counter()
+            steps, seconds = step - self._step, time.perf_counter() - self._started
+            self.turns.append((seconds / steps, self._inside.seconds / steps, self._bare.seconds_per_step()))
+            self._step, self._inside.seconds, self._started = step, 0.0, time.perf_counter()
         return len(self.turns) < WARM_UP_TURNS + TURNS
 
 
-def measure(case: Case) -> tuple[float, float, float]:
-    """Microseconds of a training step and of a bare step, and their ratio."""
-    clock = TakingTurns(case)
+def measure(case: Case) -> str:
+    """The case's row of the table."""
     with tempfile.TemporaryDirectory() as folder:
         overrides = [*case.overrides.split(), "log.progress=false", "wandb.mode=offline"]
-        Trainer(case.algo, case.env_id, run_dir=folder, overrides=overrides, callbacks=[clock]).train(10**6)
-    training, bare = np.array(clock.turns[WARM_UP_TURNS:]).T * 1e6
-    return statistics.median(training), statistics.median(bare), statistics.median(training / bare)
+        trainer = Trainer(case.algo, case.env_id, run_dir=folder, overrides=overrides)
+        clock = TakingTurns(case, trainer.env)
+        trainer.callbacks.append(clock)
+        trainer.train(10**6)
+    training, inside, bare = np.array(clock.turns[WARM_UP_TURNS:]).T * 1e6
+    times = (f"{statistics.median(column):.1f}" for column in (training, bare))
+    ratios = (f"{statistics.median(column / bare):.2f}" for column in (training, inside))
+    return f"| `{case.label}` | {' | '.join([*times, *ratios])} |"
 
 
 def main() -> None:
