@@ -3,11 +3,11 @@ _target_: rlox.agents.streaming.iac.IAC
 engine: fused        # fused (Numba kernels, MLPs) or autograd (any module, any device)
 device: ${device}
 hidden: [256, 256]   # widths of the hidden layers, in actor and critic alike
-# These five are for tasks without published settings. conf/tuned/iac has the others.
+# These five are for tasks without published settings, from a small trial. conf/tuned/iac has the others.
 actor_lr: 3e-4
 critic_lr: 3e-3
 beta1: 0             # Adam's first-moment decay
-entropy_coef: 0.01   # weighs the entropy against the scaled TD error
+entropy_coef: 0.1    # weighs the entropy against the scaled TD error
 gamma: 0.99
 # With these three off it is the paper's plain IAC.
 obs_norm: true       # standardise observations by their running mean and variance

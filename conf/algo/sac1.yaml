@@ -3,7 +3,7 @@ _target_: rlox.agents.streaming.sac1.SAC1
 engine: fused        # fused (Numba kernels, MLPs) or autograd (any module, any device)
 device: ${device}
 hidden: [256, 256]   # widths of the hidden layers, in actor and critics alike
-# These five are for tasks without published settings. conf/tuned/sac1 has the others.
+# These five are for tasks without published settings, from a small trial. conf/tuned/sac1 has the others.
 actor_lr: 3e-4
 critic_lr: 3e-3
 beta1: 0             # Adam's first-moment decay

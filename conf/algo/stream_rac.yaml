@@ -23,4 +23,5 @@ critic_eta: ${oc.select:algo.presets.${algo.optimizer}.critic_eta,null}
 presets:
   trace_max: {actor_lr: 1e-4, critic_lr: 3e-4, sparsity: 0.95, sparsity_over: agent}
   obgd: {actor_lr: 1, critic_lr: 1, actor_kappa: 3, critic_kappa: 2}
-  intentional: {actor_eta: 0.05, critic_eta: 0.5}
+  # A tenth of Stream AC's actor_eta, at which this actor did not settle on a toy task.
+  intentional: {actor_eta: 0.005, critic_eta: 0.5}

@@ -44,10 +44,11 @@ class EngineAgent(StreamingAgent):
 
     def add_network(self, name: str, inputs: int, outputs: int) -> Network:
         rule, rule_settings = self.update_rule(name)
-        self.networks[name] = self._on_engine(
-            name, self.make_module(name, inputs, outputs), rule, rule_settings
-        )
-        return self.networks[name]
+        module = self.make_module(name, inputs, outputs)
+        network = self.networks[name] = self._on_engine(name, module, rule, rule_settings)
+        if type(module) is not MLP and (size := network.peek(np.zeros(inputs, np.float32)).size) != outputs:
+            raise RloxError(f"The {name}'s {type(module).__name__} has {size} outputs. It needs {outputs}.")
+        return network
 
     def add_target(self, name: str) -> Network:
         """A copy of the network `name` that does not learn, to `follow` it."""
