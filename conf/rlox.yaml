@@ -4,6 +4,9 @@ defaults:
   - env: halfcheetah
   # Published settings for a pair of algorithm and task. The command line overrides them.
   - optional tuned: ${algo}/${env}
+  - regime: stationary
+  - adapt: none
+  - detector: default
   - cluster: local
   - search: none
   - study: none
@@ -16,7 +19,7 @@ steps: 1_000_000          # environment steps in all; raise it to extend a run
 device: cpu               # or cuda, for the batch agents and the autograd engine
 threads: 1                # more makes small networks slower
 run_dir: null             # null: a new folder under outputs/runs; a folder with the same config resumes
-cache_dir: outputs/cache  # trunks; on a cluster, a folder that the nodes share
+cache_dir: outputs/cache  # trunks; on a cluster, a folder that the nodes share; null: no cache
 allow_code_change: false  # resume or skip a run although the training source has changed
 
 log:
@@ -24,6 +27,9 @@ log:
   checkpoint_seconds: 30
   progress: true
   diagnostics: true       # the learner's columns in metrics.csv
+  alarms: false           # log the change detector's alarms also where no trigger listens to it
+  probes: []              # dearer columns: kl, rank, gradient_variance, regime_returns, obs_entries
+  probe_steps: 10_000     # how often rank, gradient_variance and regime_returns are measured
 
 wandb:
   mode: ${oc.env:WANDB_MODE,offline}  # offline, online or disabled

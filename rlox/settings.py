@@ -16,6 +16,13 @@ def _refuse_boolean(value: Any) -> Any:
     return value
 
 
+def as_list(value: Any) -> Any:
+    """`adapt.parts=critic` means `adapt.parts=[critic]`."""
+    return value if value is None or isinstance(value, list) else [value]
+
+
+# `run_dir=2027` and `wandb.name=1` are names, though Hydra reads them as numbers.
+Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
 Number = Annotated[float, BeforeValidator(_refuse_boolean)]
 Positive = Annotated[Number, Field(gt=0)]
 NonNegative = Annotated[Number, Field(ge=0)]

@@ -18,14 +18,14 @@ from rlox.config.arguments import Choice, config_from_arguments
 from rlox.config.identity import named_modules
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
-from rlox.run import evaluation
 from rlox.run.callback import Callback
 from rlox.run.checkpoint import load_checkpoint, save_checkpoint
+from rlox.run.evaluation import Rehearsal
 from rlox.run.experiment import Experiment
 from rlox.run.folder import RunFolder
 from rlox.run.launch import launch, resume
-from rlox.run.seeds import stream_seed
 from rlox.run.world import EnvFactory
+from rlox.seeding import stream_seed
 from rlox.settings import Count, Settings
 
 
@@ -158,15 +158,17 @@ class Trainer:
         *,
         deterministic: bool = True,
         seed: int | None = None,
+        regime: str | None = None,
         max_episode_steps: int = 100_000,
     ) -> dict[str, Any]:
         """Run the policy with its statistics frozen, in an environment of its own. Training is not affected.
 
-        Returns `mean_reward`, `std_reward`, `returns`, `lengths`, and how many episodes were `cut_short`.
+        `regime` is a label, by default that of the last step. Returns `mean_reward`, `std_reward`, `returns`,
+        `lengths`, and how many episodes were `cut_short`.
         """
         counts = _Evaluation.checked({"n_episodes": n_episodes, "max_episode_steps": max_episode_steps})
-        return evaluation.evaluate(
-            self._experiment, counts.n_episodes, deterministic, seed, counts.max_episode_steps
+        return self._rehearsal(deterministic, seed, regime).evaluate(
+            counts.n_episodes, counts.max_episode_steps
         )
 
     def predict(self, obs: Any, deterministic: bool = True) -> Any:
@@ -176,12 +178,16 @@ class Trainer:
         return task.actions.convert(action)
 
     def record_video(
-        self, path: str | Path, *, deterministic: bool = True, seed: int | None = None, max_steps: int = 2000
+        self,
+        path: str | Path,
+        *,
+        deterministic: bool = True,
+        seed: int | None = None,
+        regime: str | None = None,
+        max_steps: int = 2000,
     ) -> float:
         """Write one episode of the frozen policy to an .mp4 or .gif, and return its return."""
-        return evaluation.record_video(
-            self._experiment, Path(path).expanduser(), deterministic, seed, max_steps
-        )
+        return self._rehearsal(deterministic, seed, regime).record_video(Path(path).expanduser(), max_steps)
 
     def save(self, path: str | Path) -> None:
         """Write the whole state to one file, for `from_checkpoint`."""
@@ -192,3 +198,10 @@ class Trainer:
             raise RloxError(f"{path} is a run folder's own checkpoint. Save under another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
         save_checkpoint(path, self._experiment)
+
+    def _rehearsal(self, deterministic: bool, seed: int | None, regime: str | None) -> Rehearsal:
+        experiment = self._experiment
+        seed = experiment.config.seed if seed is None else seed
+        return Rehearsal(
+            experiment.world, self.agent.predict, regime or experiment.regime, seed, deterministic
+        )

@@ -102,8 +102,8 @@ class TakingTurns(Callback):
         return len(self.turns) < WARM_UP_TURNS + TURNS
 
 
-def measure(case: Case) -> str:
-    """The case's row of the table."""
+def measure(case: Case) -> list[float]:
+    """Microseconds of a training step and a bare step; then the first, and its `env.step`, in bare steps."""
     with tempfile.TemporaryDirectory() as folder:
         overrides = [*case.overrides.split(), "log.progress=false", "wandb.mode=offline"]
         trainer = Trainer(case.algo, case.env_id, run_dir=folder, overrides=overrides)
@@ -111,25 +111,26 @@ def measure(case: Case) -> str:
         trainer.callbacks.append(clock)
         trainer.train(10**6)
     training, inside, bare = np.array(clock.turns[WARM_UP_TURNS:]).T * 1e6
-    times = (f"{statistics.median(column):.1f}" for column in (training, bare))
-    ratios = (f"{statistics.median(column / bare):.2f}" for column in (training, inside))
-    return f"| `{case.label}` | {' | '.join([*times, *ratios])} |"
+    return [statistics.median(column) for column in (training, bare, training / bare, inside / bare)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="time only the cases whose label has all of these")
     words = parser.parse_args().words
-    print("| Case | Training step (µs) | Bare step (µs) | In bare steps | Times as fast as autograd |")
-    print("|---|--:|--:|--:|--:|")
+    print(
+        "| Case | Training step (µs) | Bare step (µs) | In bare steps | In `env.step` | Gain over autograd |"
+    )
+    print("|---|--:|--:|--:|--:|--:|")
     for case in CASES:
         if all(word in case.label for word in words):
-            training, bare, ratio = measure(case)
+            training, bare, ratio, inside = measure(case)
             on_autograd = Case(
                 case.algo, case.env_id, f"{case.overrides} algo.engine=autograd", AUTOGRAD_TURN_STEPS
             )
             gain = measure(on_autograd)[2] / ratio
-            print(f"| `{case.label}` | {training:.1f} | {bare:.1f} | {ratio:.2f} | {gain:.0f} |", flush=True)
+            cells = f"{training:.1f} | {bare:.1f} | {ratio:.2f} | {inside:.2f} | {gain:.0f}"
+            print(f"| `{case.label}` | {cells} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -37,8 +37,15 @@ def config_from_arguments(
     for group, choice in groups.items():
         if choice is not None:
             changes[group] = {"name": choice} if isinstance(choice, str) else dict(choice)
-            options[group] = changes[group].pop("name", "custom")
-    config = compose([*(f"{group}='{option}'" for group, option in options.items()), *overrides], config_dir)
+            if "name" in changes[group]:
+                options[group] = changes[group].pop("name")
+            elif group == "regime" and "regimes" in changes[group]:
+                changes[group] = {"name": "custom", "pattern": "AB", **changes[group]}
+            else:
+                changes[group]["name"] = "custom"
+    choices = [f"{group}='{option}'" for group, option in options.items()]
+    # A program may edit its agent, or count on callbacks from step 0, so it shares no trunks unless it asks to.
+    config = compose([*choices, "cache_dir=null", *overrides], config_dir)
     with open_dict(config):
         if not isinstance(algo, str):
             if not algo_option:
@@ -53,14 +60,14 @@ def _merge(config: DictConfig, changes: dict[str, Any]) -> None:
         if isinstance(value, dict) and key in config and OmegaConf.is_dict(config[key]):
             _merge(config[key], value)
         else:
-            config[key] = _plain(value)
+            config[key] = plain_setting(value)
 
 
-def _plain(value: Any) -> Any:
+def plain_setting(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {key: plain_setting(item) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
+        return [plain_setting(item) for item in value]
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if inspect.isclass(value):

@@ -19,7 +19,16 @@ _PACKAGE = Path(__file__).parent.parent
 # All of rlox that can change a run's numbers.
 _TRAINING_SOURCE = (
     *(f"{folder}/**/*.py" for folder in ("nn", "stats", "agents", "envs", "regimes", "adapt")),
-    *("run/*stream.py", "run/experiment.py", "run/seeds.py", "jit.py", "state.py"),
+    *(
+        "run/*stream.py",
+        "run/experiment.py",
+        "run/world.py",
+        "run/global_generators.py",
+        "seeding.py",
+        "part.py",
+        "jit.py",
+        "state.py",
+    ),
 )
 _LIBRARY_FOLDERS = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 

@@ -5,13 +5,18 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, JsonValue
 
+from rlox.adapt.detector_settings import DetectorSettings
+from rlox.adapt.settings import RuleSettings, rules_in
 from rlox.agents.catalogue import SETTINGS_MODELS
+from rlox.config.groups import checked_adapt, checked_regime
 from rlox.config.identity import identity_settings
 from rlox.errors import RloxError
-from rlox.settings import Count, NonNegative, Settings, Whole
+from rlox.regimes.schedule import Schedule
+from rlox.regimes.settings import RegimeSettings
+from rlox.seeding import stream_seed
+from rlox.settings import Count, NonNegative, Settings, Text, Whole, as_list
 
-# `run_dir=2027` and `wandb.name=1` are names, though Hydra reads them as numbers.
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Probe = Literal["kl", "rank", "gradient_variance", "regime_returns", "obs_entries"]
 
 
 class EnvSettings(Settings):
@@ -28,6 +33,9 @@ class LogSettings(Settings):
     checkpoint_seconds: NonNegative
     progress: bool
     diagnostics: bool
+    alarms: bool
+    probes: Annotated[list[Probe], BeforeValidator(as_list)]
+    probe_steps: Count
 
 
 class WandbSettings(Settings):
@@ -45,18 +53,27 @@ class RunConfig(Settings):
     device: str
     threads: Annotated[Count, Field(le=1024)]
     run_dir: Annotated[Text, Field(min_length=1)] | None
-    cache_dir: Text
+    cache_dir: Text | None
     allow_code_change: bool
     log: LogSettings
     wandb: WandbSettings
     # `name`, `_target_`, and the keyword arguments of that class.
     algo: dict[str, JsonValue]
     env: EnvSettings
+    regime: RegimeSettings
+    # As `checked_adapt` leaves it.
+    adapt: dict[str, JsonValue]
+    detector: DetectorSettings
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> Self:
         """Check a resolved config. Equal settings come out equal, however they were spelt."""
+        for group, check in (("regime", checked_regime), ("adapt", checked_adapt)):
+            if isinstance(values.get(group), dict):
+                values = values | {group: check(values[group])}
         config = cls.checked(values)
+        if config.log.probes and not config.log.diagnostics:
+            raise RloxError("log.probes needs log.diagnostics=true.")
         if not re.fullmatch(r"cpu|mps|cuda(:\d+)?", config.device):
             raise RloxError(f"device={config.device!r}: should be cpu, cuda, cuda:N or mps.")
         if not isinstance(config.algo.get("_target_"), str):
@@ -73,6 +90,18 @@ class RunConfig(Settings):
     @property
     def agent_settings(self) -> dict[str, Any]:
         return {key: value for key, value in self.algo.items() if key not in ("name", "_target_")}
+
+    @property
+    def rules(self) -> list[RuleSettings]:
+        return rules_in(self.adapt)
+
+    @property
+    def uses_detector(self) -> bool:
+        return self.log.alarms or any(rule.trigger == "detector" for rule in self.rules)
+
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.regime, stream_seed(self.seed, "regime"))
 
     def differences(self, stored: dict[str, Any]) -> dict[str, tuple[Any, Any]]:
         """Where a stored config describes another run: its value and ours, by dotted key."""

@@ -3,6 +3,8 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from functools import cached_property
 from typing import Any
 
 import gymnasium as gym
@@ -24,7 +26,7 @@ class Physics:
         self.model = model
         self.data = data
         self._is_dm_control = is_dm_control
-        self._nominal = {name: array.copy() for name, array in self._model_arrays().items()}
+        self._nominal = self.model_values()
 
     @classmethod
     def find(cls, env: gym.Env) -> "Physics | None":
@@ -41,24 +43,31 @@ class Physics:
         kinds = mujoco.mjtWarning
         return self.data.warning.number[int(kinds.mjWARN_BADQPOS) : int(kinds.mjWARN_BADQACC) + 1]
 
-    def restore_model(self, edits: dict[str, np.ndarray]) -> None:
-        """Make the model what it was when this object was built, but for `edits`."""
-        for name, array in self._model_arrays().items():
-            array[...] = edits.get(name, self._nominal[name])
+    def model_values(self) -> dict[str, Any]:
+        """A copy of the model's real numbers, by name."""
+        return {name: copy(getattr(*field)) for name, field in self._fields.items()}
+
+    def set_model_values(self, values: dict[str, Any]) -> None:
+        for name, value in values.items():
+            setattr(*self._fields[name], value)
+
+    def recompute_constants(self) -> None:
+        """What MuJoCo derives from the masses. On the live data, this would teleport the robot."""
+        mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
 
     def get_state(self) -> dict[str, Any]:
         integration = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
         mujoco.mj_getState(self.model, self.data, integration, _INTEGRATION)
-        arrays = self._model_arrays().items()
+        values = self.model_values().items()
         return {
             "integration": integration,
             "derived": {name: getattr(self.data, name).copy() for name in _DERIVED},
             # Tasks keep targets and random draws in the model.
-            "edits": {name: a.copy() for name, a in arrays if not np.array_equal(a, self._nominal[name])},
+            "edits": {name: x for name, x in values if not np.array_equal(x, self._nominal[name])},
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self.restore_model(state["edits"])
+        self.set_model_values(self._nominal | state["edits"])
         mujoco.mj_setState(self.model, self.data, state["integration"], _INTEGRATION)
         if self._is_dm_control:
             # dm_control ends each of its steps with the first half of the next.
@@ -66,19 +75,21 @@ class Physics:
         for name, values in state["derived"].items():
             getattr(self.data, name)[...] = values
 
-    def _model_arrays(self) -> dict[str, np.ndarray]:
-        owners = {"": self.model, "opt.": self.model.opt}
-        found = {
-            prefix + name: getattr(owner, name)
+    @cached_property
+    def _fields(self) -> dict[str, tuple[Any, str]]:
+        owners = {"": self.model, "opt.": self.model.opt, "stat.": self.model.stat}
+        return {
+            prefix + name: (owner, name)
             for prefix, owner in owners.items()
             for name in dir(owner)
-            if name[0] != "_"
+            if not name.startswith("_") and _is_real(getattr(owner, name))
         }
-        return {
-            name: a
-            for name, a in found.items()
-            if isinstance(a, np.ndarray) and a.dtype == np.float64 and a.size
-        }
+
+
+def _is_real(value: Any) -> bool:
+    return type(value) is float or (
+        isinstance(value, np.ndarray) and value.dtype == np.float64 and value.size > 0
+    )
 
 
 def dm_control_env(env: gym.Env) -> Any:

@@ -11,7 +11,6 @@ from rlox.errors import DivergedError, RloxError
 from rlox.jit import light_kernel
 
 MAX_OBSERVATION_SIZE = 1_000_000
-_BAD_ACTION = "the learner's action is not finite"
 
 
 class Observations:
@@ -50,31 +49,38 @@ class DiscreteActions:
         return int(action) + self._start
 
 
-class ContinuousActions:
-    """From a flat vector to the environment's box: stretched from [-1, 1] if `affine`, and always clipped."""
+class AffineMap:
+    """offset + gain * action for each flat entry, clipped to `box`, in the box's shape and type."""
 
-    def __init__(self, space: Box, affine: bool) -> None:
-        low, high = space.low.astype(np.float64).ravel(), space.high.astype(np.float64).ravel()
-        if affine and not space.is_bounded():
-            raise RloxError(
-                f"The action space {space} is unbounded, so [-1, 1] cannot be mapped onto it. Give it bounds, "
-                "or set env.action_map=clip to pass the agent's actions on as they are."
-            )
-        centre, radius = (
-            ((high + low) / 2, (high - low) / 2) if affine else (np.zeros_like(low), np.ones_like(low))
-        )
-        self.space = Box(-1, 1, low.shape, np.float32)
-        self._table = np.stack([centre, radius, low, high], axis=1)
-        self._size, self._dtype = low.size, space.dtype
-        self._shape = None if len(space.shape) == 1 else space.shape
+    def __init__(self, box: Box, offset: np.ndarray, gain: np.ndarray) -> None:
+        self._table = np.stack([offset, gain, box.low.ravel(), box.high.ravel()], axis=1, dtype=np.float64)
+        self._size, self._dtype = len(gain), box.dtype
+        self._shape = None if len(box.shape) == 1 else box.shape
 
     def convert(self, action: Any) -> np.ndarray:
         if type(action) is not np.ndarray:
             action = np.asarray(action, np.float32)
         result = np.empty(self._size, self._dtype)
         if not _map_action(self._table, action, result):
-            raise DivergedError(_BAD_ACTION)
+            raise DivergedError("the learner's action is not finite")
         return result if self._shape is None else result.reshape(self._shape)
+
+
+class ContinuousActions(AffineMap):
+    """From a flat vector to the environment's box: stretched from [-1, 1] if `affine`, and always clipped."""
+
+    def __init__(self, space: Box, affine: bool) -> None:
+        low, high = space.low.astype(np.float64).ravel(), space.high.astype(np.float64).ravel()
+        self.space = Box(-1, 1, low.shape, np.float32)
+        if not affine:
+            super().__init__(space, np.zeros_like(low), np.ones_like(low))
+        elif space.is_bounded():
+            super().__init__(space, (high + low) / 2, (high - low) / 2)
+        else:
+            raise RloxError(
+                f"The action space {space} is unbounded, so [-1, 1] cannot be mapped onto it. Give it bounds, "
+                "or set env.action_map=clip to pass the agent's actions on as they are."
+            )
 
 
 def make_actions(

@@ -73,6 +73,11 @@ class Diagnostics(Stateful):
         self._sample_sums = dict(sums)
         return signals
 
+    @property
+    def raw_moments(self) -> tuple[np.ndarray, np.ndarray]:
+        """The mean and standard deviation of the window's raw observations."""
+        return self._moments[_RAW], np.sqrt(self._moments[_RAW + 1])
+
     def get_state(self) -> dict[str, Any]:
         return {**super().get_state(), "signals": {name: float(x) for name, x in self._signal_sums.items()}}
 
@@ -80,7 +85,7 @@ class Diagnostics(Stateful):
         super().set_state(state)
         self._signal_sums = defaultdict(float, state["signals"])
 
-    def row(self) -> dict[str, float]:
+    def row(self, step: int) -> dict[str, float]:
         steps, moments = self._counts[_STEPS], self._moments
         if not steps:
             return {}

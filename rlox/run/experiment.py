@@ -1,11 +1,14 @@
 """An agent in its world: all that a run computes, with no files and no clock."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from gymnasium.spaces import Discrete
 
+from rlox.adapt.adaptation import Adaptation
+from rlox.adapt.detector import Detector
+from rlox.adapt.response import Moment
 from rlox.agents.base import Agent
 from rlox.agents.batch.base import BatchAgent
 from rlox.agents.catalogue import algorithms_for
@@ -16,12 +19,14 @@ from rlox.envs.task import Task
 from rlox.errors import RloxError
 from rlox.run.callback import Callback, Row
 from rlox.run.diagnostics import Diagnostics
+from rlox.run.global_generators import GlobalGenerators
 from rlox.run.machine import check_device, training_mode
-from rlox.run.seeds import GlobalGenerators, stream_seed
+from rlox.run.probes import ProbingDiagnostics
 from rlox.run.stream import Stream
 from rlox.run.tally import Tally
 from rlox.run.vector_stream import VectorStream
 from rlox.run.world import EnvFactory, World
+from rlox.seeding import stream_seed
 from rlox.targets import construct, find_class
 
 RECENT_EPISODES = 100
@@ -38,6 +43,10 @@ class Experiment:
         self.inexact_resumes: list[int] = []
         # False once an error has broken a step off half done.
         self.is_whole = True
+        self._schedule = config.schedule
+        # The label of the last step's regime.
+        self.regime = self._schedule.label_at(0)
+        self._previous_step = 0
         self._tally = Tally()
         self._generators = GlobalGenerators(stream_seed(config.seed, "global"))
         agent_class = find_class(config.agent_target, Agent)
@@ -47,6 +56,9 @@ class Experiment:
             self.agent = self._make_agent(agent_class, self.task)
             self.diagnostics: Diagnostics | None = None
             self.stream = self._make_stream(self.task)
+            self.adaptation = Adaptation(
+                config.rules, self.agent, self._schedule, config.seed, self._make_detector()
+            )
         factory_modules = [getattr(env_factory, "func", env_factory).__module__] if env_factory else []
         self.code = code_hash(config.values(), *factory_modules)
 
@@ -60,22 +72,35 @@ class Experiment:
             self.config.algo["schedule_steps"] = self.agent.settings.schedule_steps = steps
 
     def advance(self, until: int, callbacks: Sequence[Callback]) -> None:
-        """Take at least one step towards `until`, and stop at the end of a window at the latest."""
+        """Do what is due now, and then take at least one step towards `until`.
+
+        It pauses at each window's end, shift and response. What is due at a step is done only on the way to
+        the next, so the state at a shift's step is that of a run without the shift.
+        """
+        self.is_whole = False
+        # Parallel environments may have stepped past a shift by less than their number.
+        change = self._schedule.next_change(self._previous_step + 1)
+        if change and change.step <= self.step:
+            self._close_window(callbacks)
+            _report_event(callbacks, self.step, "shift", f"{change.old}->{change.new}")
+            if self.diagnostics:
+                self.diagnostics.start_regime()
+        self._previous_step, self.regime = self.step, self._schedule.label_at(self.step)
+        change = self._schedule.next_change(self.step + 1)
         window_steps = self.config.log.window_steps
         window_end = (self.step // window_steps + 1) * window_steps
-        self.is_whole = False
+        events: list[tuple[str, str]] = []
         try:
             with self._generators.in_use():
-                self.stream.advance(min(until, window_end))
+                events += self._adapt()
+                pauses = until, window_end, change and change.step, self.adaptation.next_pause(self.step)
+                self.stream.advance(min(filter(None, pauses)))
         finally:
+            for event in events:
+                _report_event(callbacks, self._previous_step, *event)
             self._report_episodes(callbacks)
         if self.step >= window_end:
-            row = self.open_window() | self.agent.diagnostics()
-            self._tally.start_window(self.step)
-            if self.diagnostics:
-                self.diagnostics.start_window()
-            for callback in callbacks:
-                callback.on_window(row)
+            self._close_window(callbacks)
         self.is_whole = True
 
     def open_window(self) -> Row:
@@ -85,10 +110,10 @@ class Experiment:
             return {}
         return {
             "step": self.step,
-            "regime": "A",
+            "regime": self.regime,
             "reward_per_step": tally.task_reward / (self.step - tally.window_start),
             "terminations": tally.terminations,
-            **(self.diagnostics.row() if self.diagnostics else {}),
+            **(self.diagnostics.row(self.step) if self.diagnostics else {}),
         }
 
     def get_state(self) -> dict[str, Any]:
@@ -100,6 +125,8 @@ class Experiment:
             "diagnostics": self.diagnostics and self.diagnostics.get_state(),
             "recent_returns": list(self.recent_returns),
             "episodes": self.episodes,
+            "adaptation": self.adaptation.get_state(),
+            "previous_step": self._previous_step,
             "inexact_resumes": list(self.inexact_resumes),
         }
 
@@ -113,6 +140,11 @@ class Experiment:
             self.diagnostics.set_state(state["diagnostics"])
         self.recent_returns = deque(state["recent_returns"], maxlen=RECENT_EPISODES)
         self.episodes = state["episodes"]
+        self.adaptation.set_state(state["adaptation"])
+        self._previous_step = state["previous_step"]
+        self.regime = self._schedule.label_at(self._previous_step)
+        # A trunk's state has no clock of the regimes.
+        self.world.set_clock(self.step)
         self.is_whole = True
         self.inexact_resumes = state["inexact_resumes"] + ([] if exact else [self.step])
 
@@ -130,19 +162,49 @@ class Experiment:
 
     def _make_stream(self, task: Task) -> Stream | VectorStream:
         if isinstance(self.agent, BatchAgent):
+            if self.config.log.probes:
+                raise RloxError("log.probes look inside streaming agents, and this is a batch agent.")
             others = map(self.world.training_task, range(1, self.agent.settings.n_envs))
             return VectorStream(self.agent, [task, *others], self._tally)
         if not isinstance(self.agent, StreamingAgent):
             raise RloxError(f"{self.config.agent_target} is neither a StreamingAgent nor a BatchAgent.")
-        if self.config.log.diagnostics:
+        if self.config.log.probes:
+            self.diagnostics = ProbingDiagnostics(self.agent, self.world)
+        elif self.config.log.diagnostics:
             self.diagnostics = Diagnostics(self.agent)
         return Stream(self.agent, task, self._tally, self.diagnostics)
+
+    def _make_detector(self) -> Detector | None:
+        if not (self.config.uses_detector and isinstance(self.agent, StreamingAgent)):
+            return None
+        seed = stream_seed(self.config.seed, "detector")
+        return Detector(self.agent.obs_size, self.task.action_space, seed, self.config.detector)
+
+    def _adapt(self) -> Iterator[tuple[str, str]]:
+        if isinstance(self.stream, Stream):
+            moment = Moment(self.step, self._schedule.label_at(0), self.regime, self.stream.renormalise)
+            yield from self.adaptation.act(moment)
+            self.stream.watch = self.adaptation.watch_from(self.step)
+
+    def _close_window(self, callbacks: Sequence[Callback]) -> None:
+        if row := self.open_window():
+            row |= self.agent.diagnostics()
+            self._tally.start_window(self.step)
+            if self.diagnostics:
+                self.diagnostics.start_window()
+            for callback in callbacks:
+                callback.on_window(row)
 
     def _report_episodes(self, callbacks: Sequence[Callback]) -> None:
         finished, self._tally.episodes = self._tally.episodes, []
         for step, episode_return, length in finished:
             self.recent_returns.append(episode_return)
             self.episodes += 1
-            row = {"step": step, "return": episode_return, "length": length, "regime": "A"}
+            row = {"step": step, "return": episode_return, "length": length, "regime": self.regime}
             for callback in callbacks:
                 callback.on_episode(row)
+
+
+def _report_event(callbacks: Sequence[Callback], step: int, event: str, detail: str) -> None:
+    for callback in callbacks:
+        callback.on_event({"step": step, "event": event, "detail": " ".join(detail.split())})

@@ -22,7 +22,6 @@ _COLUMNS = {
     run_format.METRICS: ["step", "regime", "reward_per_step", "terminations"],
     run_format.EVENTS: ["step", "event", "detail"],
 }
-_LIBRARIES = ("rlox", "torch", "numba", "numpy", "gymnasium", "mujoco", "hydra-core")
 
 
 class FileRecorder(Callback):
@@ -47,7 +46,10 @@ class FileRecorder(Callback):
             "identity": digest([identity_settings(experiment.config.values()), experiment.code]),
             "code": experiment.code,
             "earlier_code": [code for code in dict.fromkeys(codes) if code != experiment.code],
-            "versions": {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}},
+            "versions": {
+                "python": platform.python_version(),
+                **{name: version(name) for name in run_format.LIBRARIES},
+            },
             "wandb_id": earlier.get("wandb_id") or os.urandom(6).hex(),
         }
         # In this order, a kill between any two of them leaves a folder that the next launch accepts.
@@ -88,12 +90,15 @@ class FileRecorder(Callback):
         if now - self._saved_at >= self._experiment.config.log.checkpoint_seconds:
             self.save()
 
-    def save(self) -> None:
+    def record(self) -> dict[str, Any]:
+        """Put the rows so far safely on disk, and count them."""
         for log in self.logs.values():
             log.sync()
         rows = {name: log.rows for name, log in self.logs.items()}
-        timing = self._timed_steps, self._timed_seconds
-        save_checkpoint(self._folder.checkpoint, self._experiment, {"rows": rows, "timing": timing})
+        return {"rows": rows, "timing": (self._timed_steps, self._timed_seconds)}
+
+    def save(self) -> None:
+        save_checkpoint(self._folder.checkpoint, self._experiment, self.record())
         self._write_status("running")
         self._saved_at = time.monotonic()
 
@@ -103,9 +108,10 @@ class FileRecorder(Callback):
         if outcome.status == "failed":
             text = "".join(traceback.format_exception(outcome.error))
             (self._folder.path / run_format.TRACEBACK).write_text(text, encoding="utf-8")
-        if outcome.status == "diverged":
-            # Reports score a diverged run as a random policy.
-            self.status["random_return"] = random_returns(self._experiment)
+        shifts = self._experiment.config.regime.shifts_at_all
+        if outcome.status == "diverged" or (outcome.status == "finished" and shifts):
+            # Reports measure recovery from it, and score a diverged run with it.
+            self.status["random_return"] = random_returns(self._experiment.world)
         if outcome.status == "interrupted":
             # A scheduler's grace period may be short.
             self._write_status(outcome.status, outcome.cause)

@@ -1,5 +1,6 @@
 """One launch of a run: its folder, its recorders and the loop."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from rlox.run.file_recorder import FileRecorder
 from rlox.run.folder import RunFolder
 from rlox.run.progress import Progress
 from rlox.run.signals import HeldSignals
+from rlox.run.trunks import TrunkKeeper, fork_from_cache
 from rlox.run.wandb_recorder import WandbRecorder, check_wandb_login
 
 
@@ -19,6 +21,7 @@ def launch(
     experiment: Experiment, until: int, folder: RunFolder | None, callbacks: Sequence[Callback] = ()
 ) -> Outcome:
     """Train to the step `until`, going on from what `folder` holds. A signal to stop is raised after saving."""
+    _note_late_shift(experiment, until)
     if folder is None:
         experiment.fix_schedule(until)
         with HeldSignals() as signals:
@@ -42,6 +45,8 @@ def launch(
             recorders: list[Callback] = [files]
             if config.wandb.mode != "disabled":
                 recorders.append(WandbRecorder(config, folder.path, files.status["wandb_id"]))
+            if experiment.step == 0 and not fork_from_cache(experiment, files, recorders):
+                recorders.append(TrunkKeeper(experiment, folder, files))
             return loop.train(
                 experiment,
                 until,
@@ -70,3 +75,13 @@ def resume(experiment: Experiment, folder: RunFolder) -> dict[str, Any] | None:
 
 def _progress(experiment: Experiment, until: int) -> list[Callback]:
     return [Progress(experiment.step, until)] if experiment.config.log.progress else []
+
+
+def _note_late_shift(experiment: Experiment, until: int) -> None:
+    """Not an error, since the run may be extended."""
+    change = experiment.config.schedule.next_change(0)
+    if change and change.step >= until and experiment.config.log.progress:
+        print(
+            f"No shift falls in these {until} steps: the first is at {change.step} (regime.first).",
+            file=sys.stderr,
+        )

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rlox.adapt.adaptation import Watch
 from rlox.agents.streaming.base import StreamingAgent
 from rlox.envs.task import Task
 from rlox.errors import DivergedError
@@ -23,12 +24,14 @@ class Stream:
         self.tally = tally
         self.diagnostics = diagnostics
         self.step = 0
+        self.watch: Watch | None = None
         # The observation that the next action answers, as the task gave it and as the agent sees it.
         self.raw_obs: np.ndarray | None = None
         self.obs = np.zeros(0, np.float32)
 
     def advance(self, until: int) -> None:
-        task, tally, diagnostics = self.task, self.tally, self.diagnostics
+        """Run to the step `until`, or to the first at which `watch` asks for a pause."""
+        task, tally, diagnostics, watch = self.task, self.tally, self.diagnostics, self.watch
         act, observe, learn = self.agent.act, self.agent.observe, self.agent.learn
         if self.raw_obs is None:
             self.raw_obs = task.reset()
@@ -47,12 +50,19 @@ class Stream:
                 raise DivergedError(f"the learner's {name} is not finite")
             if diagnostics:
                 diagnostics.add(raw_obs, next_obs, action, signals)
+            must_pause = watch and watch(self.raw_obs, action, reward, raw_obs, signals)
             tally.task_reward += task_reward
             if terminated or truncated:
                 tally.end_episode(step, task.episode_return, task.episode_length, terminated)
                 raw_obs = task.reset()
                 next_obs = observe(raw_obs)
             self.raw_obs, self.obs = raw_obs, next_obs
+            if must_pause:
+                return
+
+    def renormalise(self) -> None:
+        if self.raw_obs is not None:
+            self.obs = self.agent.obs_stats.normalise(self.raw_obs)
 
     def get_state(self) -> dict[str, Any]:
         return {"step": self.step, "task": self.task.get_state(), "raw_obs": self.raw_obs, "obs": self.obs}

@@ -8,28 +8,50 @@ import gymnasium as gym
 from rlox.config.schema import RunConfig
 from rlox.envs.make import make_env
 from rlox.envs.task import Task
-from rlox.errors import RloxError
-from rlox.run.seeds import stream_seed
+from rlox.errors import RloxError, unknown_choice
+from rlox.regimes.build import wrap
+from rlox.regimes.schedule import Schedule
+from rlox.regimes.shift import Nominal
+from rlox.regimes.wrapper import RegimeWrapper
+from rlox.seeding import stream_seed
 
 EnvFactory = Callable[..., gym.Env]
 
 
 class World:
     def __init__(self, config: RunConfig, factory: EnvFactory | None, keep_images: bool) -> None:
-        self._config = config
+        self.config = config
+        self.regime_labels = ["A", *config.regime.regimes]
         self._factory = factory
         self._keep_images = keep_images
+        self._in_training: list[gym.Env] = []
+        self._nominal = Nominal(self._nominal_env)
 
     def training_task(self, index: int = 0) -> Task:
         """The task of the `index`-th parallel environment."""
-        return self._task(self._nominal_env(), stream_seed(self._config.seed, "env", index))
+        config, env = self.config, self._nominal_env()
+        if config.regime.regimes:
+            stride: Any = config.algo.get("n_envs", 1)
+            env = wrap(env, config.regime, config.schedule, self._nominal, stride)
+        self._in_training.append(env)
+        return self._task(env, stream_seed(config.seed, "env", index))
 
-    def side_task(self, seed: int, **kwargs: Any) -> Task:
-        """A task of its own, for evaluation."""
-        return self._task(self._nominal_env(**kwargs), seed)
+    def side_task(self, seed: int, label: str, **kwargs: Any) -> Task:
+        """A task of its own that stays in one regime, for evaluation."""
+        if label not in self.regime_labels:
+            raise unknown_choice("regime", label, self.regime_labels)
+        env, regime = self._nominal_env(**kwargs), self.config.regime
+        if regime.regimes:
+            env = wrap(env, regime, Schedule(regime.model_copy(update={"pattern": label}), 0), self._nominal)
+        return self._task(env, seed)
+
+    def set_clock(self, step: int) -> None:
+        for env in self._in_training:
+            if isinstance(env, RegimeWrapper):
+                env.set_clock(step)
 
     def _nominal_env(self, **kwargs: Any) -> gym.Env:
-        settings = self._config.env
+        settings = self.config.env
         if self._factory is None:
             if settings.id is None:
                 raise RloxError(f"This run's environment came from {settings.factory}. Pass that as `env`.")
@@ -37,7 +59,11 @@ class World:
         env = self._factory(**settings.kwargs)
         if not isinstance(env, gym.Env):
             raise RloxError(f"The environment factory returned a {type(env).__name__}, not a gymnasium.Env.")
+        if any(env.unwrapped is other.unwrapped for other in self._in_training):
+            raise RloxError(
+                "The factory should make a new environment each time, but gave the one in training."
+            )
         return env
 
     def _task(self, env: gym.Env, seed: int) -> Task:
-        return Task(env, seed, self._config.env.action_map, self._keep_images)
+        return Task(env, seed, self.config.env.action_map, self._keep_images)

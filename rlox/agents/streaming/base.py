@@ -74,6 +74,16 @@ class StreamingAgent(Agent):
     def predict(self, obs: np.ndarray, rng: np.random.Generator | None) -> Any:
         return self.choose(self.obs_stats.normalise(obs), rng)
 
+    def policy_distribution(self, obs: np.ndarray) -> tuple[np.ndarray, ...] | None:
+        """For the `kl` probe: a Gaussian's (mean, std) before any squashing, or (probabilities,)."""
+        return None
+
+    def estimator_variances(
+        self, obs: np.ndarray, rng: np.random.Generator, draws: int
+    ) -> dict[str, float] | None:
+        """For the `gradient_variance` probe: the variance of each estimator of the policy gradient."""
+        return None
+
     def first_layers(self) -> list[torch.nn.Linear]:
         """Every layer that reads the observation, in its first columns."""
         return []

@@ -1,19 +1,12 @@
-"""A run's separate random streams."""
+"""Keeping users' draws from the global generators inside their own run."""
 
 import random
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 import torch
-
-
-def stream_seed(seed: int, name: str, index: int = 0) -> int:
-    """The seed of the stream `name`, independent of the run's other streams."""
-    key = (zlib.crc32(name.encode()), index)
-    return int(np.random.SeedSequence(seed, spawn_key=key).generate_state(1)[0])
 
 
 class GlobalGenerators:

@@ -1,0 +1,4 @@
+defaults: [none, _self_]
+
+name: reset
+response: reset

@@ -1,0 +1,6 @@
+defaults: [none, _self_]
+
+name: set
+response: set
+parts: []
+settings: {}  # as in +adapt.settings.actor_lr=1e-4

@@ -1,0 +1,1 @@
+threshold: 200  # the evidence that raises an alarm

@@ -1,0 +1,5 @@
+defaults: [stationary, _self_]
+
+name: gravity
+pattern: AB
+size: 2  # a factor

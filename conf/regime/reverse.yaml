@@ -1,0 +1,4 @@
+defaults: [stationary, _self_]
+
+name: reverse
+pattern: AB

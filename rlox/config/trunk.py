@@ -1,0 +1,46 @@
+"""Which part of a run others can share. Imports no torch."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from rlox.adapt.triggers import make_trigger
+from rlox.config.identity import code_hash, digest, identity_settings
+from rlox.config.schema import RunConfig
+from rlox.run_format import LIBRARIES
+from rlox.seeding import stream_seed
+
+
+def trunk_of(config: RunConfig, with_detector: bool = True) -> RunConfig | None:
+    """The plain run that `config` equals up to its first shift or response, or None if there is none to share.
+
+    Its `run_dir` is named by all that can affect it: settings, logging, code and libraries.
+    """
+    fork = fork_step(config)
+    # A factory cannot be named in a config, and that probe looks at regimes still to come.
+    is_shareable = config.env.id is not None and "regime_returns" not in config.log.probes
+    if config.cache_dir is None or not is_shareable or not 0 < fork < config.steps:
+        return None
+    values = config.values()
+    values.update(steps=fork, regime={}, adapt={"name": "none"}, allow_code_change=False)
+    values["log"]["alarms"] = with_detector
+    values["wandb"]["mode"] = "disabled"
+    if values["algo"].get("schedule_steps", 0) is None:
+        values["algo"]["schedule_steps"] = config.steps
+    trunk = RunConfig.from_values(values)
+    values, logging = trunk.values(), trunk.log.model_dump(exclude={"progress", "checkpoint_seconds"})
+    key = digest([identity_settings(values), fork, logging, code_hash(values), list(map(version, LIBRARIES))])
+    trunk.run_dir = str(Path(config.cache_dir).expanduser().absolute() / "trunks" / key)
+    return trunk
+
+
+def fork_step(config: RunConfig) -> int:
+    """The last step up to which no shift or response can have acted, alarms aside. 0 if there is no such end."""
+    schedule = config.schedule
+    if schedule.label_at(0) != "A":
+        return 0
+    change = schedule.next_change(0)
+    steps = [change and change.step]
+    for index, rule in enumerate(config.rules):
+        trigger = make_trigger(rule, schedule, stream_seed(config.seed, "trigger", index))
+        steps += [trigger.next_step(0), trigger.watch_from if trigger.watches else None]
+    return min((int(step) for step in steps if step is not None), default=0)
