@@ -1,9 +1,10 @@
 """The numbers of a report, as frames: each arm's score, paired differences, and recovery from each shift."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from rlox.analysis.runs import Run
 OWN_LEVEL = "its own level before the first shift"
 # "The end" of a phase is this share of it.
 END_SHARE = 0.1
+# A cycling regime may shift thousands of times.
+MOST_RECOVERIES = 20
 
 
 @dataclass
@@ -126,7 +129,7 @@ class Comparison:
 
     @cached_property
     def recovery(self) -> pd.DataFrame:
-        """A row for each arm and shift. It is always in units of return."""
+        """A row for each arm and each of its first shifts. It is always in units of return."""
         return pd.DataFrame([row for row, _ in self._recoveries])
 
     @cached_property
@@ -158,11 +161,10 @@ class Comparison:
     @cached_property
     def _shift_steps(self) -> dict[frozenset, int]:
         """For each environment and length, the step of the first shift, where all its arms agree on one."""
-        shifted = [arm for arm in self.pool if _first_shift(arm.runs[0]) is not None]
-        planned = {
-            place: {arm.runs[0].plan.regime.first or 0 for arm in arms}
-            for place, arms in group_by(shifted, lambda arm: arm.part("env", "steps")).items()
-        }
+        planned = defaultdict(set)
+        for arm in self.pool:
+            for step, _ in islice(arm.runs[0].plan.regime.planned_shifts(arm.steps), 1):
+                planned[arm.part("env", "steps")].add(step)
         return {place: min(steps) for place, steps in planned.items() if len(steps) == 1}
 
     @cached_property
@@ -172,10 +174,10 @@ class Comparison:
         plainest = {task: arms[0] for task, arms in group_by(self.pool, lambda arm: arm.task).items()}
         reference_of = cache(lambda task, regime: selection.reference(plainest[task], regime, self.pool))
         for arm in self.arms:
-            lived = {run: measures.phases(run) for run in arm.results}
+            lived = {run: measures.phases(run)[: MOST_RECOVERIES + 1] for run in arm.results}
             for shift in range(1, max(map(len, lived.values()), default=0)):
                 phases = {run: its[shift] for run, its in lived.items() if shift < len(its)}
-                regime = arm.runs[0].plan.regime.pattern[shift]
+                regime = next(iter(phases.values())).regime
                 row, shortfalls = _recovery(phases, reference_of(arm.task, regime))
                 recoveries.append(({**_names(arm), "shift": shift, **row}, shortfalls))
         return recoveries
@@ -221,10 +223,7 @@ def _recovery(phases: dict[Run, Phase], reference: Arm | None) -> tuple[dict[str
 
 
 def _first_shift(run: Run) -> int | None:
-    """The step of the run's first shift, or of the one that it has yet to reach."""
-    planned = [] if run.complete else run.plan.regime.planned_shifts()
-    steps = [phase.start for phase in measures.phases(run)[1:]] + planned
-    return next((step for step in steps if step < run.steps), None)
+    return next((phase.start for phase in measures.phases(run)[1:]), None)
 
 
 def _end(phase: Phase) -> Phase:

@@ -24,6 +24,8 @@ from rlox.analysis.tables import printable
 
 COLOURS = list(TABLEAU_COLORS)
 MOST_POINTS = 200
+MOST_MARKED_SHIFTS = 100
+MOST_NAMED_SHIFTS = 20
 BAND_RESAMPLES = 2000
 LABEL_CHARACTERS = 90
 _STYLE = {
@@ -170,7 +172,7 @@ def _band(samples: np.ndarray, survivors: bool) -> np.ndarray:
 
 def _mark_shifts(axes: Axes, arms: Sequence[Arm], start: int) -> list[int]:
     """Draws each shift at its median step, over a strip for its jitter, and returns those steps."""
-    lived = [measures.phases(run) for arm in arms for run in arm.runs]
+    lived = [measures.phases(run)[: MOST_MARKED_SHIFTS + 1] for arm in arms for run in arm.runs]
     longest = max(lived, key=len)
     medians = []
     for shift in range(1, len(longest)):
@@ -179,7 +181,7 @@ def _mark_shifts(axes: Axes, arms: Sequence[Arm], start: int) -> list[int]:
         if min(steps) < max(steps):
             axes.axvspan(min(steps), max(steps), color="0.5", alpha=0.12, linewidth=0)
         axes.axvline(medians[-1], color="0.3", linestyle="--", linewidth=0.8)
-    if medians:
+    if 0 < len(medians) <= MOST_NAMED_SHIFTS:
         for step, phase in zip([start, *medians], longest, strict=True):
             label = f" {printable(phase.regime)}"
             axes.text(step, 1, label, transform=axes.get_xaxis_transform(), color="0.3", va="bottom")

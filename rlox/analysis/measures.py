@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -51,11 +52,12 @@ _return_curves: WeakKeyDictionary[Run, Curve] = WeakKeyDictionary()
 def phases(run: Run) -> list[Phase]:
     """The run's phases. A diverged run also has those that it would have gone on to."""
     schedule = run.plan.regime
-    shifts = [step for step in run.event_steps("shift") if step > 0]
-    if run.status == "diverged":
-        shifts += [max(step, run.record.steps) for step in schedule.planned_shifts()[len(shifts) :]]
-    starts = [0, *(step for step in shifts if step < run.steps)]
-    return list(map(Phase, schedule.pattern, starts, [*starts[1:], run.steps]))
+    shifts = run.shifts()
+    if run.status == "diverged" and run.record.steps < run.steps:
+        to_come = islice(schedule.planned_shifts(run.steps), len(shifts), None)
+        shifts += [(max(step, run.record.steps), regime) for step, regime in to_come]
+    starts, regimes = zip((0, schedule.pattern[0]), *shifts, strict=True)
+    return list(map(Phase, regimes, starts, [*starts[1:], run.steps]))
 
 
 def curve(run: Run, measure: str = RETURN) -> Curve:
@@ -121,12 +123,14 @@ def _return_curve(run: Run) -> Curve:
     ends = window_ends(run.steps, [step for step in (lived, *(p.start for p in all_phases)) if step > 0])
     values = np.full(len(ends), np.nan)
     for regime, start, stop in all_phases:
-        alive = (start < ends) & (ends <= min(stop, lived))
-        whole = (last_steps <= min(stop, lived)) & (first_steps > start if start else True)
-        windows = np.searchsorted(ends[alive], last_steps[whole])
-        values[alive] = _fill_gaps(_bin_means(windows, returns[whole], int(alive.sum())))
+        last_lived = max(start, min(stop, lived))
+        first, dead, last = np.searchsorted(ends, [start, last_lived, stop], side="right")
+        ended = slice(*np.searchsorted(last_steps, [start, last_lived], side="right"))
+        whole = (first_steps[ended] > start) | (start == 0)
+        windows = np.searchsorted(ends[first:dead], last_steps[ended][whole])
+        values[first:dead] = _fill_gaps(_bin_means(windows, returns[ended][whole], dead - first))
         if run.status == "diverged":
-            values[(max(start, lived) < ends) & (ends <= stop)] = run.random_return(regime)
+            values[dead:last] = run.random_return(regime)
     return Curve(ends, values)
 
 

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from rlox.analysis import figures, selection
 from rlox.analysis.arms import STUDY_LABEL, Arm, group_by, make_arms, varying_keys
-from rlox.analysis.comparison import OWN_LEVEL, Comparison
+from rlox.analysis.comparison import MOST_RECOVERIES, OWN_LEVEL, Comparison
 from rlox.analysis.measures import RETURN, WINDOW_STEPS
 from rlox.analysis.runs import read_runs
 from rlox.analysis.tables import Table
@@ -128,6 +128,8 @@ def _notes(comparison: Comparison) -> Iterator[str]:
         )
     if (summary["seeds"] == 1).any():
         yield "An arm with one seed has no interval."
+    if len(recovery) and recovery["shift"].max() == MOST_RECOVERIES:
+        yield f"Recovery is given for a run's first {MOST_RECOVERIES} shifts only."
     if len(recovery) and (recovery["reference"] == OWN_LEVEL).any():
         yield (
             "A shortfall needs a reference: add runs with adapt=none and regime.pattern=B (for A, or for a "

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from rlox.errors import RloxError
 Parsed = TypeVar("Parsed")
 # Measures hold one value per window in memory.
 MOST_STEPS = 10**10
+MOST_SHIFTS = 100_000
 
 
 class Record(BaseModel):
@@ -41,13 +43,20 @@ class Schedule(BaseModel):
     """The regimes that a run was to pass through."""
 
     pattern: str = Field(default="A", min_length=1)
+    cycle: bool = False
     first: NonNegativeInt | None = None
-    every: NonNegativeInt | None = None
+    every: PositiveInt | None = None
     regimes: dict[str, list[dict[str, Any]]] | None = None
 
-    def planned_shifts(self) -> list[int]:
-        """The step of each shift, before jitter."""
-        return [(self.first or 0) + index * (self.every or 0) for index in range(len(self.pattern) - 1)]
+    def planned_shifts(self, steps: int) -> Iterator[tuple[int, str]]:
+        """Each shift before step `steps`, without jitter, as its step and its new regime."""
+        if len(set(self.pattern)) == 1:
+            return
+        labels = itertools.cycle(self.pattern) if self.cycle else self.pattern
+        boundaries = range(self.first or 0, steps, self.every or steps)
+        for step, (old, new) in zip(boundaries, itertools.pairwise(labels), strict=False):
+            if old != new:
+                yield step, new
 
 
 class _Algo(BaseModel):
@@ -58,7 +67,7 @@ class Plan(BaseModel):
     """What the analysis needs of config.yaml."""
 
     seed: int
-    steps: NonNegativeInt = Field(le=MOST_STEPS)
+    steps: PositiveInt = Field(le=MOST_STEPS)
     algo: _Algo = _Algo()
     regime: Schedule = Schedule()
 
@@ -95,6 +104,11 @@ class Run:
 
     def event_steps(self, event: str) -> list[int]:
         return sorted({step for step, kind, _ in self.events if kind == event and step < self.steps})
+
+    def shifts(self) -> list[tuple[int, str]]:
+        """Each shift that happened, as its step and its new regime."""
+        logged = ((step, detail) for step, kind, detail in self.events if kind == "shift")
+        return sorted((step, detail.rpartition("->")[2]) for step, detail in logged if step < self.steps)
 
     def random_return(self, regime: str) -> float:
         value = (self.record.random_return or {}).get(regime)
@@ -200,7 +214,10 @@ def _parse_record(text: str) -> Record:
 
 def _parse_config(text: str) -> tuple[dict[str, Any], Plan]:
     config = parse_yaml(text)
-    return config, Plan.model_validate(config)
+    plan = Plan.model_validate(config)
+    if any(itertools.islice(plan.regime.planned_shifts(plan.steps), MOST_SHIFTS, None)):
+        raise RloxError(f"its regime shifts more than {MOST_SHIFTS:,} times")
+    return config, plan
 
 
 def _parse_episodes(text: str) -> pd.DataFrame:

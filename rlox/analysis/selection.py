@@ -59,13 +59,13 @@ def reference(arm: Arm, regime: str, arms: Sequence[Arm]) -> Arm | None:
         for other in arms
         if other.results
         and other.settings.get("adapt.name", "none") == "none"
-        and len(other.runs[0].plan.regime.pattern) == 1
+        and len(set(other.runs[0].plan.regime.pattern)) == 1
         and other.steps >= arm.steps
         and other.part("env") == arm.part("env")
     ]
     in_other_units = all(shift.get("shift") in UNIT_SHIFTS for shift in shifts)
     for lived in [[], shifts] if in_other_units else [shifts]:
-        natives = [other for other in plain if _shifts(other, other.runs[0].plan.regime.pattern) == lived]
+        natives = [other for other in plain if _shifts(other, other.runs[0].plan.regime.pattern[0]) == lived]
         if natives:
             return _nearest(arm, natives)
     return None

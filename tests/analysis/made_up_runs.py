@@ -28,6 +28,8 @@ def write_run(root, returns=100.0, *, episodes=None, shifts=None, record=(), fol
     }
     schedule, reached = config["regime"], record["steps"]
     pattern = schedule["pattern"]
+    if schedule.get("cycle"):
+        pattern *= config["steps"] // schedule["every"]
     if shifts is None:
         shifts = [schedule["first"] + index * schedule["every"] for index in range(len(pattern) - 1)]
     shifts = [step for step in shifts if step < reached]
@@ -49,7 +51,10 @@ def write_run(root, returns=100.0, *, episodes=None, shifts=None, record=(), fol
             "step,regime,reward_per_step,terminations,entropy,unused",
             *(f"{step},{label(step)},{step / 1000},2,0.5," for step in windows),
         ],
-        "events.csv": ["step,event,detail", *(f"{s},shift,{label(s)}->{label(s + 1)}" for s in shifts)],
+        "events.csv": [
+            "step,event,detail",
+            *(f"{s},shift,{label(s)}->{label(s + 1)}" for s in shifts if label(s) != label(s + 1)),
+        ],
     }
     for name, lines in files.items():
         (path / name).write_text("\n".join(lines) + "\n")

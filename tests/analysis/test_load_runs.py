@@ -81,6 +81,11 @@ def test_nothing_in_a_config_is_run_or_resolved(tmp_path):
         ("run.json", '{"format": 1, "status": "fine"}', "status"),
         ("config.yaml", "", "dictionary"),
         ("config.yaml", "seed: 0\nsteps: 1e15", "steps"),
+        (
+            "config.yaml",
+            "{seed: 0, steps: 1e9, regime: {pattern: AB, cycle: true, every: 1}}",
+            "100,000 times",
+        ),
         ("config.yaml", LAUGHS, "more than 100,000 values"),
         ("config.yaml", "&a [*a]", "recursion"),
         ("episodes.csv", "", "empty"),

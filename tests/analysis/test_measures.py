@@ -67,6 +67,18 @@ def test_a_diverged_run_scores_as_random_in_each_regime_still_to_come(tmp_path):
     assert np.isnan(measures.main_measure(run, measure="reward_per_step"))
 
 
+@pytest.mark.parametrize("record", [{}, {"status": "diverged", "steps": 9000}])
+def test_a_pattern_may_cycle_and_repeat_a_letter(tmp_path, record):
+    schedule = regime(pattern="AAB", first=4000, every=3000) | {"cycle": True}
+    assert measures.phases(read_run(write_run(tmp_path, regime=schedule, record=record))) == [
+        ("A", 0, 7000),
+        ("B", 7000, 10_000),
+        ("A", 10_000, 16_000),
+        ("B", 16_000, 19_000),
+        ("A", 19_000, 20_000),
+    ]
+
+
 def test_a_divergence_that_cannot_be_scored_is_not_hidden(tmp_path):
     path = write_run(
         tmp_path, 100, record={"status": "diverged", "steps": 5000, "random_return": {"A": None}}
