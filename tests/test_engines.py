@@ -169,3 +169,14 @@ def test_an_intentional_step_closes_its_share_of_the_error_and_a_spike_is_clippe
     # After 502 steps the corrected average of the squared error is (0.9998^502 + 0.0002 * 1e8) / (1 - 0.9998^502).
     network.set_rule(Intentional, eta=1e-6, trace_decay=0.0, normalise_error=False)
     assert change(1e4) == pytest.approx(1e-6 * 20 * (2e4 / (1 - 0.9998**502)) ** 0.5, rel=0.01)
+
+
+@pytest.mark.parametrize("engine", [FusedNetwork, AutogradNetwork])
+@pytest.mark.parametrize("rule", RULES)
+def test_an_optimiser_that_is_frozen_before_it_has_met_a_gradient_takes_a_small_step(engine, rule):
+    rng = np.random.default_rng(0)
+    network = engine(random_mlp(rng), rule, **RULES[rule])
+    network.control[SCALE_FROZEN] = 1
+    start = flat(network.module)
+    network.learn(network.forward(normal(rng, network.module.linears[0].in_features)))
+    assert 0 < np.abs(flat(network.module) - start).max() < 0.1

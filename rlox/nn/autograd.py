@@ -79,8 +79,9 @@ class AutogradNetwork(Network):
             if rule.keeps_scale and not held:
                 self.scales[name].copy_(scale)
             if rule.needs_sums:
-                sums += [term.sum().item() for term in rule.summands(g, trace, self.scales[name], c)]
-            steps.append((weight, step_size, rule.direction(trace, self.scales[name], c)))
+                scale = self.scales[name]
+                sums += [term.sum().item() for term in rule.summands(g, trace, scale, c)]
+            steps.append((weight, step_size, rule.direction(trace, scale, c)))
         scalars = control[working_scalars(control) :]
         factor = rule.conclude(settings, scalars, error, (sums[0], sums[1])) if rule.needs_sums else 1
         for weight, step_size, direction in steps:

@@ -49,12 +49,11 @@ def make_learning_pass(rule: Any) -> Any:
             trace, scale = accumulate(g, load(memory, at + plane) if keeps_trace else g, old_scale, c)
             if keeps_trace:
                 store(memory, at + plane, trace)
-            if held:
-                scale = old_scale
-            elif keeps_scale:
+            if keeps_scale and not held:
                 store(memory, at + 2 * plane, scale)
             if needs_sums:
-                terms = summands(g, trace, scale, c)
+                # The sums must be those of the scale that the second pass will find.
+                terms = summands(g, trace, old_scale if held else scale, c)
                 first, second = first + terms[0], second + terms[1]
             else:
                 store(memory, at, weights + step_size * direction(trace, scale, c))

@@ -53,7 +53,8 @@ class NetworkWeights(Weights):
 class RuleState(Part):
     """An update rule's traces, scales, scalars and step counter.
 
-    Frozen, it holds the scales and the counter. Traces go on: a fixed one would push the same way for ever.
+    Frozen, it holds all but the traces: a fixed one would push the same way for ever. A step's own gradient
+    still counts in the scale that divides it, or a weight that had met no gradient would move by g / eps.
     """
 
     def __init__(self, networks: Sequence[Network], head_only: bool = False) -> None:
