@@ -22,6 +22,29 @@ run_dir: null             # null: a new folder under outputs/runs; a folder with
 cache_dir: outputs/cache  # trunks; on a cluster, a folder that the nodes share; null: no cache
 allow_code_change: false  # resume or skip a run although the training source has changed
 
+# An option of these two groups gives only what it changes.
+regime:
+  name: stationary
+  pattern: null   # the order of the regimes, such as ABA, where A is nominal; null: AB, or A if there is no B
+  cycle: false    # start the pattern again after its last regime
+  first: 500_000  # the step of the first shift
+  every: 200_000  # the length of each later phase
+  ramp: 0         # spread each change over this many steps
+  jitter: 0       # move each shift by up to this many steps, either way, drawn from the seed
+  size: null
+  targets: null   # which entries, actuators, bodies or attributes
+  regimes: {}     # by label, a list of shifts, as in {B: [{shift: mass, size: 2}, {shift: wind}]}
+
+adapt:
+  name: none
+  response: null      # an option of this group, or {_target_: my_module.MyResponse}
+  parts: [obs_stats]  # what it acts on
+  trigger: oracle     # oracle, detector, at, periodic, random, start, or {_target_: my_module.MyTrigger}
+  delay: 0            # oracle: steps after each true shift
+  at: []              # at: the steps
+  every: null         # periodic: the period; random: the mean gap
+  rules: []           # more pairs of trigger and response, each with the keys above
+
 log:
   window_steps: 1000      # steps in a row of metrics.csv
   checkpoint_seconds: 30

@@ -1,5 +1,3 @@
-defaults: [none, _self_]
-
 name: ema
 response: ema
 half_life: 7000  # in steps

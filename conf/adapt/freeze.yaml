@@ -1,5 +1,3 @@
-defaults: [none, _self_]
-
 name: freeze
 response: freeze
 duration: null  # steps until the parts move again; null: for good

@@ -1,5 +1,3 @@
-defaults: [none, _self_]
-
 name: memory
 response: memory
 on_new: keep  # on first meeting a regime: keep, reset or recount

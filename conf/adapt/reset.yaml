@@ -1,4 +1,2 @@
-defaults: [none, _self_]
-
 name: reset
 response: reset

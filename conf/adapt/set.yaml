@@ -1,5 +1,3 @@
-defaults: [none, _self_]
-
 name: set
 response: set
 parts: []

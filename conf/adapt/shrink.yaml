@@ -1,5 +1,3 @@
-defaults: [none, _self_]
-
 name: shrink
 response: shrink
 parts: [actor, critic]

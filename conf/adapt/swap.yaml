@@ -1,5 +1,3 @@
-defaults: [none, _self_]
-
 name: swap
 response: swap
 duration: 2000     # steps for which fresh statistics are gathered aside

@@ -1,4 +1,1 @@
-defaults: [stationary, _self_]
-
 name: reverse
-pattern: AB

@@ -1,5 +1,2 @@
-defaults: [stationary, _self_]
-
 name: wind
-pattern: AB
 size: 0.2  # a force against the forward direction, as a share of the body's weight

@@ -39,10 +39,6 @@ def config_from_arguments(
             changes[group] = {"name": choice} if isinstance(choice, str) else dict(choice)
             if "name" in changes[group]:
                 options[group] = changes[group].pop("name")
-            elif group == "regime" and "regimes" in changes[group]:
-                changes[group] = {"name": "custom", "pattern": "AB", **changes[group]}
-            else:
-                changes[group]["name"] = "custom"
     choices = [f"{group}='{option}'" for group, option in options.items()]
     # A program may edit its agent, or count on callbacks from step 0, so it shares no trunks unless it asks to.
     config = compose([*choices, "cache_dir=null", *overrides], config_dir)

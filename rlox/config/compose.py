@@ -18,7 +18,7 @@ from hydra.core.object_type import ObjectType
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.singleton import Singleton
 from hydra.core.utils import JobRuntime
-from hydra.errors import HydraException, MissingConfigException
+from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
@@ -161,5 +161,11 @@ def _as_messages() -> Iterator[None]:
         yield
     except MissingMandatoryValue as error:
         raise RloxError(f"{error.full_key} is not set. Give it as {error.full_key}=VALUE.") from None
+    except OverrideParseException as error:
+        reason = str(error).splitlines()[0]
+        raise RloxError(
+            f"Cannot read the argument {error.override} ({reason}). Write key=value, and quote a value that has "
+            f"signs such as = , or non-ASCII letters: \"key='value'\"."
+        ) from None
     except (HydraException, OmegaConfBaseException) as error:
         raise RloxError(str(error) or str(error.__cause__)) from None

@@ -6,15 +6,14 @@ from typing import Any
 from omegaconf import OmegaConf
 
 from rlox.adapt.settings import RESPONSES, TRIGGERS, RuleSettings
-from rlox.config.compose import CONF
+from rlox.config.compose import CONF, PRIMARY
 from rlox.errors import RloxError, unknown_choice
 from rlox.regimes.settings import SHIFTS, RegimeSettings
 from rlox.settings import Settings, as_list
 
 
 def checked_regime(values: dict[str, Any]) -> RegimeSettings:
-    own = {"name": "custom", "pattern": "AB"} if values.get("regimes") else {}
-    values = _defaults("regime/stationary") | own | values
+    values = _defaults(PRIMARY)["regime"] | values
     if not isinstance(values["regimes"], dict):
         raise RloxError("regime.regimes should map labels to lists of shifts, as in {B: [{shift: mass}]}.")
     regimes = {
@@ -24,6 +23,10 @@ def checked_regime(values: dict[str, Any]) -> RegimeSettings:
     if values["name"] in SHIFTS and "B" not in regimes:
         entry = {"shift": values["name"], "size": values["size"], "targets": values["targets"]}
         regimes = {"B": [_checked_shift(entry, "regime")], **regimes}
+    if values["pattern"] is None:
+        values["pattern"] = "AB" if regimes else "A"
+    if regimes and values["name"] == "stationary":
+        values["name"] = "custom"
     return RegimeSettings.checked(values | {"regimes": regimes}, "regime")
 
 
@@ -35,7 +38,10 @@ def checked_adapt(values: dict[str, Any]) -> dict[str, Any]:
     ]
     if any(rule["response"] is None for rule in listed):
         raise RloxError(f"Each of adapt.rules needs a response. Choices: {', '.join(RESPONSES)}.")
-    return {"name": str(values.get("name", "custom")), **_checked_rule(own, "adapt"), "rules": listed}
+    name = str(values.get("name", "none"))
+    if name == "none" and (listed or own.get("response")):
+        name = "custom"
+    return {"name": name, **_checked_rule(own, "adapt"), "rules": listed}
 
 
 def _checked_shift(entry: Any, where: str) -> dict[str, Any]:
@@ -53,7 +59,7 @@ def _checked_shift(entry: Any, where: str) -> dict[str, Any]:
 def _checked_rule(rule: Any, where: str) -> dict[str, Any]:
     if not isinstance(rule, dict):
         raise RloxError(f"{where} should be a mapping, as in {{response: reset, parts: [critic]}}.")
-    defaults, model = _defaults("adapt/none"), Settings
+    defaults, model = _defaults(PRIMARY)["adapt"], Settings
     if isinstance(response := rule.get("response"), str):
         if response not in RESPONSES:
             raise unknown_choice("response", response, RESPONSES)
@@ -77,6 +83,5 @@ def _class_entry(entry: Any, where: str, alternative: str) -> dict[str, Any]:
 
 
 @cache
-def _defaults(option: str) -> dict[str, Any]:
-    values: Any = OmegaConf.to_container(OmegaConf.load(CONF / f"{option}.yaml"))
-    return {key: value for key, value in values.items() if key != "defaults"}
+def _defaults(option: str) -> Any:
+    return OmegaConf.to_container(OmegaConf.load(CONF / f"{option}.yaml"))

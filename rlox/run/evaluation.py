@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from rlox.config.identity import digest
 from rlox.envs.make import import_extra
 from rlox.envs.task import Task
 from rlox.errors import RloxError
@@ -19,6 +20,8 @@ from rlox.run.world import World
 from rlox.seeding import stream_seed
 
 _RANDOM_STEPS = 5000
+# The jobs of a sweep that share a process mostly ask the same.
+_known_random_returns: dict[str, float | None] = {}
 
 
 @dataclass
@@ -98,18 +101,24 @@ class Rehearsal:
             yield ended
 
 
-def random_returns(world: World) -> dict[str, float | None]:
+def random_returns(world: World, code: str) -> dict[str, float | None]:
     """A random policy's mean return in each regime, from a fixed seed. None where no episode ends soundly."""
-    means: dict[str, float | None] = dict.fromkeys(world.regime_labels)
-    for label in means:
-        # Whatever the environment makes of random actions, the run that asks has already ended well.
-        with suppress(Exception):
-            episodes = Rehearsal(world, None, label, 0, False).episodes(
-                _RANDOM_STEPS, budget_steps=_RANDOM_STEPS
-            )
-            returns = [episode_return for episode_return, _, ended in episodes if ended]
-            means[label] = float(np.mean(returns)) if returns else None
+    config, means = world.config, {}
+    for label in world.regime_labels:
+        key = digest([config.env.model_dump(), config.regime.regimes.get(label), code])
+        if config.env.id is None or key not in _known_random_returns:
+            _known_random_returns[key] = _random_return(world, label)
+        means[label] = _known_random_returns[key]
     return means
+
+
+def _random_return(world: World, label: str) -> float | None:
+    # Whatever the environment makes of random actions must not undo a run that has ended.
+    with suppress(Exception):
+        episodes = Rehearsal(world, None, label, 0, False).episodes(_RANDOM_STEPS, budget_steps=_RANDOM_STEPS)
+        if returns := [episode_return for episode_return, _, ended in episodes if ended]:
+            return float(np.mean(returns))
+    return None
 
 
 def _frame(task: Task) -> Any:

@@ -111,7 +111,7 @@ class FileRecorder(Callback):
         shifts = self._experiment.config.regime.shifts_at_all
         if outcome.status == "diverged" or (outcome.status == "finished" and shifts):
             # Reports measure recovery from it, and score a diverged run with it.
-            self.status["random_return"] = random_returns(self._experiment.world)
+            self.status["random_return"] = random_returns(self._experiment.world, self._experiment.code)
         if outcome.status == "interrupted":
             # A scheduler's grace period may be short.
             self._write_status(outcome.status, outcome.cause)
