@@ -27,10 +27,11 @@ class SharedTrunk(BaseFeaturesExtractor):
         return self.layers(obs)
 
 
-def make_model(library: Any, config: dict[str, Any]) -> Any:
+def make_model(library: Any, config: dict[str, Any], shared_trunk: bool = True) -> Any:
     """`library` is the module `stable_baselines3` or `sbx`, and `config` is a `Trainer.config`.
 
-    Neither library has PPO's form of value clipping, nor a step size for each of SAC's networks.
+    Without `shared_trunk`, A2C has the library's own separate actor and critic. Neither library has
+    PPO's form of value clipping, nor a step size for each of SAC's networks.
     """
     algo, env_id, seed = config["algo"], config["env"]["id"], config["seed"]
     name, atari = algo["name"], "NoFrameskip" in env_id
@@ -45,7 +46,7 @@ def make_model(library: Any, config: dict[str, Any]) -> Any:
     if name == "a2c" and atari:
         env = VecFrameStack(env, 4)
         settings["policy_kwargs"] = {"optimizer_class": RMSpropTFLike, "optimizer_kwargs": {"eps": 1e-5}}
-    elif name == "a2c":
+    elif name == "a2c" and shared_trunk:
         settings["policy_kwargs"] = {
             "features_extractor_class": SharedTrunk,
             "features_extractor_kwargs": {"hidden": algo["hidden"]},

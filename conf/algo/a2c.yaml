@@ -12,4 +12,5 @@ normalize_advantages: false  # standardise the advantages of each rollout
 n_envs: 8  # environments stepped together
 hidden: 64  # width of the trunk's two tanh layers; images use the Atari network instead
 rmsprop_tf_like: null  # eps inside the root and an average that starts at 1; null: on images only
+scale_value_head: true  # size the value's initial weights by the first rollout's rewards; not on images
 device: ${device}

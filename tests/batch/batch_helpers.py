@@ -29,3 +29,15 @@ class Toy(gym.Env):
         if space.dtype == np.uint8:
             return self.np_random.integers(256, size=space.shape, dtype=np.uint8)
         return self.np_random.normal(size=space.shape).astype(space.dtype)
+
+
+def assert_same(first, second):
+    """Two nests of containers, arrays and tensors are equal, bit for bit."""
+    if isinstance(first, dict):
+        assert first.keys() == second.keys()
+        first, second = list(first.values()), [second[key] for key in first]
+    if isinstance(first, list | tuple):
+        for pair in zip(first, second, strict=True):
+            assert_same(*pair)
+    else:
+        np.testing.assert_array_equal(first, second)

@@ -119,7 +119,9 @@ def test_a2c(action_space, normalise, gae_lambda, max_norm, rollouts):
         seed=0,
         **shared,
     )
-    agent = make_agent("a2c", VECTOR, action_space, n_envs=3, normalize_advantages=normalise, **shared)
+    # Scaling the head is the last step of our initialisation, and here the weights are theirs.
+    ours = {"n_envs": 3, "normalize_advantages": normalise, "scale_value_head": False}
+    agent = make_agent("a2c", VECTOR, action_space, **ours, **shared)
     check_on_policy(agent, model, rollouts)
 
 

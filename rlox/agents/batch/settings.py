@@ -31,6 +31,7 @@ class OnPolicySettings(BatchSettings):
 
 class A2CSettings(OnPolicySettings):
     rmsprop_tf_like: bool | None
+    scale_value_head: bool
 
 
 class PPOSettings(OnPolicySettings):

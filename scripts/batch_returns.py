@@ -1,0 +1,143 @@
+"""Trains the batch agents with their packaged settings, and writes outputs/tables/batch-returns.
+
+Runs that are finished are not trained again. All of them take about 20 minutes of one core.
+"""
+
+import argparse
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+import stable_baselines3
+from matplotlib.figure import Figure
+from sb3_equivalents import make_model
+
+from rlox import Trainer, run_format
+from rlox.envs.make import make_env
+from rlox.run.machine import training_mode
+
+CURVE_POINTS = 20
+EVALUATION_EPISODES = 100
+
+
+class Case(NamedTuple):
+    env: str
+    label: str
+    algo: str
+    steps: int
+    seeds: int = 5
+    # The final return is the mean of this many last episodes of training.
+    last_episodes: int = 100
+    settings: dict[str, Any] | None = None
+    sb3: Literal["shared", "own"] | None = None
+
+
+CASES = [
+    Case("cartpole", "a2c", "a2c", 100_000),
+    Case("cartpole", "a2c, scale_value_head=false", "a2c", 100_000, settings={"scale_value_head": False}),
+    Case("cartpole", "SB3's A2C, shared trunk", "a2c", 100_000, sb3="shared"),
+    Case("cartpole", "SB3's A2C, its own network", "a2c", 100_000, sb3="own"),
+    Case("cartpole", "ppo", "ppo", 100_000),
+    Case("pendulum", "sac", "sac", 20_000, last_episodes=25),
+    Case("pendulum", "td3", "td3", 20_000, last_episodes=25),
+    Case("halfcheetah", "ppo", "ppo", 1_000_000, seeds=1),
+    Case("breakout", "a2c", "a2c", 600_000, seeds=1),
+]
+
+
+def train(case: Case, seed: int, folder: Path) -> tuple[pd.DataFrame, float]:
+    """The episodes of training, and on Pendulum the return of the final policy without its noise."""
+    quiet = ["wandb.mode=disabled", "log.progress=false"]
+    trainer = Trainer(case.algo, case.env, seed, case.settings, run_dir=folder, overrides=quiet)
+    trainer.train(case.steps)
+    frozen = trainer.evaluate(EVALUATION_EPISODES)["mean_reward"] if case.env == "pendulum" else np.nan
+    return pd.read_csv(folder / run_format.EPISODES).query("step <= @case.steps"), frozen
+
+
+def train_sb3(case: Case, seed: int, folder: Path) -> tuple[pd.DataFrame, float]:
+    path = folder / run_format.EPISODES
+    if not path.exists():
+        with training_mode(threads=1):
+            config = Trainer(case.algo, case.env, seed).config
+            model = make_model(stable_baselines3, config, shared_trunk=case.sb3 == "shared").learn(case.steps)
+        logs = zip(*map(model.env.get_attr, ("episode_lengths", "episode_returns")), strict=True)
+        episodes = pd.concat(
+            pd.DataFrame({"step": np.cumsum(lengths) * model.n_envs, "return": returns})
+            for lengths, returns in logs
+        )
+        folder.mkdir(parents=True, exist_ok=True)
+        episodes.sort_values("step").to_csv(path, index=False)
+    return pd.read_csv(path), np.nan
+
+
+def random_breakout() -> list[float]:
+    env, rng, scores = make_env("BreakoutNoFrameskip-v4", {}), np.random.default_rng(0), []
+    for game in range(EVALUATION_EPISODES):
+        env.reset(seed=None if game else 0)
+        score, over = 0.0, False
+        while not over:
+            _, _, over, _, info = env.step(rng.integers(4))
+            score += info["task_reward"]
+        scores.append(score)
+    return scores
+
+
+def plot(curves: pd.DataFrame) -> Figure:
+    tasks = curves.groupby("env", sort=False)
+    figure = Figure(figsize=(10, 7), layout="constrained")
+    figure.suptitle("Training return: the median of the seeds, and their range")
+    for axes, (env, task) in zip(figure.subplots(2, 2).flat, tasks, strict=False):
+        for label, rows in task.groupby("agent", sort=False):
+            seeds = rows.groupby(rows["step"] / 1000)["return"].agg(["min", "median", "max"])
+            axes.plot(seeds["median"], label=label)
+            axes.fill_between(seeds.index, seeds["min"], seeds["max"], alpha=0.15, lw=0)
+        axes.set(title=env, xlabel="Steps (thousands)", ylabel="Return")
+        axes.legend(fontsize="small")
+    return figure
+
+
+def summary(returns: list[float]) -> str:
+    return f"**{np.median(returns):,.1f}** ({'; '.join(f'{value:,.0f}' for value in returns)})"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=Path, default=Path("outputs/runs/batch-returns"))
+    parser.add_argument("--out", type=Path, default=Path("outputs/tables/batch-returns"))
+    arguments = parser.parse_args()
+    lines = [
+        "Each figure is the median of the seeds' mean returns, followed by those means, from seed 0 on.\n",
+        f"| Task | Agent | Steps | Last episodes | Their return | Without noise, {EVALUATION_EPISODES} episodes |",
+        "|---|---|--:|--:|---|---|",
+    ]
+    curves = []
+    for number, case in enumerate(CASES):
+        finals, frozen, window = [], [], case.steps // CURVE_POINTS
+        for seed in range(case.seeds):
+            folder = arguments.runs / f"{number}-{case.algo}-{case.env}-{seed}"
+            episodes, evaluated = (train_sb3 if case.sb3 else train)(case, seed, folder)
+            finals.append(episodes["return"].tail(case.last_episodes).mean())
+            frozen.append(evaluated)
+            curve = episodes.groupby(-(-episodes["step"] // window) * window)["return"].mean().round(1)
+            curves.append(curve.reset_index().assign(env=case.env, agent=case.label, seed=seed))
+        lines.append(
+            f"| {case.env} | {case.label} | {case.steps:,} | {case.last_episodes} | {summary(finals)} "
+            f"| {'' if np.isnan(frozen[0]) else summary(frozen)} |"
+        )
+        print(lines[-1], flush=True)
+    scores = random_breakout()
+    lines.append(
+        f"\nA random policy scores {np.mean(scores):.1f} on Breakout over {len(scores)} games, "
+        f"and at most {max(scores):.0f}."
+    )
+
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    (arguments.out / "table.md").write_text("\n".join(lines) + "\n")
+    all_curves = pd.concat(curves)[["env", "agent", "seed", "step", "return"]]
+    all_curves.to_csv(arguments.out / "curves.csv", index=False)
+    plot(all_curves).savefig(arguments.out / "curves.png", dpi=100)
+
+
+if __name__ == "__main__":
+    main()
