@@ -7,7 +7,6 @@ import numpy as np
 
 from rlox.agents.batch.base import BatchAgent, Transitions
 from rlox.envs.task import Task
-from rlox.errors import RloxError
 from rlox.run.tally import Tally
 
 
@@ -20,10 +19,6 @@ class VectorStream:
 
     def __init__(self, agent: BatchAgent, tasks: Sequence[Task], tally: Tally) -> None:
         envs = [task.env.unwrapped for task in tasks]
-        if len(set(map(id, envs))) < len(envs):
-            raise RloxError(
-                f"algo.n_envs={len(envs)} needs a factory that makes a new environment each time."
-            )
         self.agent = agent
         self.tasks = tasks
         self.tally = tally

@@ -5,6 +5,8 @@ import numpy as np
 
 from rlox.agents.batch.settings import default_settings
 
+QUIET = {"log": {"progress": False}}
+
 
 def make_agent(algo, observation_space, action_space, seed=0, **settings):
     agent_class = getattr(import_module(f"rlox.agents.batch.{algo}"), algo.upper())

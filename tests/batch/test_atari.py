@@ -3,14 +3,13 @@
 import gymnasium as gym
 import numpy as np
 import pytest
-from batch_helpers import assert_same
+from batch_helpers import QUIET, assert_same
 
 from rlox import RloxError, Trainer
 from rlox.envs.make import make_env
 from rlox.envs.task import Task
 
 BREAKOUT = "BreakoutNoFrameskip-v4"
-QUIET = {"log": {"progress": False}}
 
 
 def test_frames_are_those_of_gymnasiums_preprocessing():
@@ -101,3 +100,13 @@ def test_the_atari_example_trains_and_resumes_exactly(tmp_path):
 def test_sac_says_who_takes_images():
     with pytest.raises(RloxError, match="a2c and ppo also take images"):
         Trainer("sac", "ALE/Pong-v5", overrides=["+env.kwargs.continuous=true"])
+
+
+def test_lives_and_scores_pass_through_a_regime():
+    regime = {"name": "reward_scale", "size": 10, "pattern": "B"}
+    trainer = Trainer("a2c", BREAKOUT, config={"n_envs": 1, "n_steps": 2000}, regime=regime, **QUIET)
+    while (metrics := trainer.train(10))["episodes"] < 3:
+        pass
+    stored = trainer.agent.rollout.columns
+    assert stored.terminated.sum() == 15
+    assert stored.reward.sum() == pytest.approx(10 * 3 * metrics["mean_reward"]) != 0

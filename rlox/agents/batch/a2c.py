@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from gymnasium.spaces import Box, Discrete
 from torch.nn import functional
 
@@ -30,7 +29,7 @@ class A2C(OnPolicyAgent):
 
     def update(self, rollout: Transitions) -> None:
         if self.optimizer.steps == 0 and self.settings.scale_value_head and not self.sees_images:
-            self._scale_value_head(rollout.reward)
+            self._scale_value_head(rollout)
         policy, value = self.network(self.tensor(rollout.obs))
         log_prob, entropy = self.network.head.score(policy, self.tensor(rollout.action))
         advantage = self.advantages(rollout, value)
@@ -42,12 +41,13 @@ class A2C(OnPolicyAgent):
         self.record(policy_loss=policy_loss, value_loss=value_loss, entropy=entropy)
         self.optimizer.minimise(loss)
 
-    def _scale_value_head(self, reward: np.ndarray) -> None:
+    def _scale_value_head(self, rollout: Transitions) -> None:
         """Finish the initialisation: give the value's weights a norm of a third of the likely returns.
 
         RMSprop moves a weight by about `learning_rate` per update. From a norm of 1, the value can reach
         returns of 100 only by saturating the trunk, which leaves the policy blind.
         """
-        likely_return = float(np.abs(reward).mean()) / max(1 - self.settings.gamma, 0.01)
+        discount = self.settings.gamma * (1 - rollout.terminated.mean())
+        likely_return = float(abs(rollout.reward).mean()) / max(1 - discount, 0.01)
         head, _ = self.network.actor.layers()[-1]
         head[-1] *= max(1.0, likely_return / 3)

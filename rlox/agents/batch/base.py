@@ -92,6 +92,6 @@ class BatchAgent(Agent):
 
 def finite(outputs: np.ndarray) -> np.ndarray:
     """The actor's `outputs`, checked before they can reach an environment."""
-    if not math.isfinite(outputs.sum()):
+    if not np.isfinite(outputs).all():
         raise DivergedError("the actor's output is not finite")
     return outputs
