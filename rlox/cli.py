@@ -9,14 +9,21 @@ from pathlib import Path
 from statistics import fmean
 from types import FrameType
 
+from hydra._internal.callbacks import Callbacks
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import get_args_parser
+from hydra.core.plugins import Plugins
+from hydra.core.utils import setup_globals
+from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig
 
 from rlox import run_format
-from rlox.config.compose import PRIMARY, ConfigLoader, compose, own_hydra_globals, resolve
+from rlox.config.compose import PRIMARY, ConfigLoader, own_hydra_globals, resolve
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
 from rlox.run.signals import Interrupted
+from rlox.sweep.composer import Composer
+from rlox.sweep.settings import read_cluster, read_search
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_DIVERGED = 1, 2, 3
 
@@ -53,7 +60,7 @@ def _dispatch(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
             "rlox-run has one primary config. Add your own files to its groups with --config-dir."
         )
     if not (args.help or args.hydra_help or args.cfg or args.info):
-        return _run(RunConfig.from_values(resolve(compose(args.overrides, args.config_dir))))
+        return _run_or_sweep(args.overrides, args.config_dir, args.multirun)
     with own_hydra_globals():
         hydra = Hydra("rlox-run", ConfigLoader(args.config_dir))
         if args.help:
@@ -65,6 +72,39 @@ def _dispatch(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
         else:
             hydra.show_info(args.info, PRIMARY, args.overrides)
     return 0
+
+
+def _run_or_sweep(overrides: list[str], config_dir: str | None, multirun: bool) -> int:
+    with own_hydra_globals():
+        setup_globals()
+        loader = ConfigLoader(config_dir)
+        composer = Composer(loader)
+        config = composer.sweep_config(overrides)
+        chosen = config.hydra.runtime.choices
+        # A study or a search is a sweep, with or without -m.
+        is_plural = chosen.get("study") != "none" or chosen.get("search") != "none" or config.study.arms
+        if multirun or is_plural or config.hydra.mode == RunMode.MULTIRUN:
+            return _sweep(loader, config, overrides)
+        read_cluster(config), read_search(config)
+        if config.hydra.sweep.dir:
+            raise RloxError("hydra.sweep.dir is the folder of a sweep. Add -m, or for one run set run_dir.")
+        run_config = RunConfig.from_values(
+            resolve(loader.load_configuration(PRIMARY, overrides, RunMode.RUN))
+        )
+    return _run(run_config)
+
+
+def _sweep(loader: ConfigLoader, config: DictConfig, overrides: list[str]) -> int:
+    if config.hydra.runtime.choices["hydra/sweeper"] != "rlox":
+        raise RloxError("rlox-run has its own sweeper, so hydra/sweeper cannot be changed.")
+    callbacks = Callbacks(config)
+    callbacks.on_multirun_start(config=config, config_name=PRIMARY)
+    sweeper = Plugins.instance().instantiate_sweeper(
+        hydra_context=HydraContext(loader, callbacks), task_function=_run, config=config
+    )
+    failures = sweeper.sweep(overrides)
+    callbacks.on_multirun_end(config=config, config_name=PRIMARY)
+    return EXIT_FAILED if failures else 0
 
 
 def _run(config: RunConfig) -> int:

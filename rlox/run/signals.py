@@ -7,7 +7,7 @@ from types import FrameType
 from typing import Any, Self
 
 # A wrapper such as make or timeout may pass one request on twice. A repeat after this long is impatience.
-_PATIENCE_SECONDS = 2.0
+PATIENCE_SECONDS = 2.0
 
 
 class Interrupted(KeyboardInterrupt):
@@ -16,10 +16,17 @@ class Interrupted(KeyboardInterrupt):
         self.signal_number = signal_number
 
 
-class HeldSignals:
-    """Notes Ctrl-C and SIGTERM in `received`, and on exit hands the first to the handler that it displaced.
+def stop_signals() -> list[int]:
+    """Ctrl-C, SIGTERM, and the loss of the terminal unless `nohup` has asked to ignore that."""
+    hangup = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    return [signal.SIGINT, signal.SIGTERM, *hangup]
 
-    SIGUSR2 too where something handles it, as submitit does to requeue a job.
+
+class HeldSignals:
+    """Notes a signal to stop in `received`, and on exit hands the first to the handler that it displaced.
+
+    SIGUSR2 too where something handles it, as submitit does to requeue a job. That one goes before any other,
+    since a preempted job gets SIGTERM just ahead of it.
     """
 
     def __init__(self) -> None:
@@ -29,7 +36,7 @@ class HeldSignals:
     def __enter__(self) -> Self:
         if threading.current_thread() is threading.main_thread():
             requeue = [signal.SIGUSR2] if callable(signal.getsignal(signal.SIGUSR2)) else []
-            for number in (signal.SIGINT, signal.SIGTERM, *requeue):
+            for number in (*stop_signals(), *requeue):
                 self._displaced[number] = signal.signal(number, self._note)
         return self
 
@@ -41,7 +48,7 @@ class HeldSignals:
             raise Interrupted(self.received)
 
     def _note(self, number: int, _: FrameType | None) -> None:
-        if self.received is None:
+        if self.received is None or number == signal.SIGUSR2:
             self.received, self._received_at = number, time.monotonic()
-        elif number == signal.SIGINT and time.monotonic() - self._received_at > _PATIENCE_SECONDS:
+        elif number == signal.SIGINT and time.monotonic() - self._received_at > PATIENCE_SECONDS:
             raise Interrupted(number)

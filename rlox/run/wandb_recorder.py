@@ -1,50 +1,56 @@
 """Mirroring a run to Weights & Biases. The local files are the record, so no failure here ends a run."""
 
+import csv
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from hydra.core.utils import env_override
+
+from rlox import run_format
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
 from rlox.run.callback import Callback, Outcome, Row
+
+# `wandb sync` passes over a log that has this mark beside it.
+SYNCED = ".wandb.synced"
+# How long a run waits for the server, at its start and at its end.
+WAIT_SECONDS = 20
 
 
 def check_wandb_login(config: RunConfig) -> None:
     if config.wandb.mode == "online":
         import wandb
 
-        if not wandb.login(prompt=False, verify=False):
+        # WANDB_MODE only gives `wandb.mode` its default.
+        with env_override({"WANDB_MODE": "online"}):
+            has_key = wandb.login(prompt=False, verify=False)
+        if not has_key:
             raise RloxError("wandb.mode=online needs an API key. Run `wandb login`, or set WANDB_API_KEY.")
+
+
+def close_wandb() -> None:
+    """End W&B's helper process. A process that `multiprocessing` started would leave it behind."""
+    if wandb := sys.modules.get("wandb"):
+        with suppress(Exception):
+            wandb.teardown()
 
 
 class WandbRecorder(Callback):
     """One W&B row per window. Each launch is a segment under the run's one id."""
 
     def __init__(self, config: RunConfig, folder: Path, run_id: str) -> None:
-        # Here, so that runs without W&B do not wait for it.
-        import wandb
-
         self._returns: list[float] = []
-        self._lengths: list[int] = []
+        self._lengths: list[float] = []
         self._run: Any = None
         with self._survived():
-            self._run = wandb.init(
-                **config.wandb.model_dump(exclude={"name"}),
-                name=config.wandb.name or folder.name,
-                id=run_id,
-                dir=folder,
-                config=config.values(),
-                resume="allow" if config.wandb.mode == "online" else None,
-                reinit="create_new",
-                settings=wandb.Settings(
-                    silent=True, console="off", disable_git=True, x_disable_stats=True, x_disable_meta=True
-                ),
-            )
+            self._run = _start(config, folder, run_id)
             # A logged value, because W&B drops rows in silence when its own step goes back after a resume.
             self._run.define_metric("*", step_metric="step")
+            self._recall_open_window(folder)
 
     def on_episode(self, row: Row) -> None:
         self._returns.append(row["return"])
@@ -61,8 +67,18 @@ class WandbRecorder(Callback):
     def on_end(self, outcome: Outcome) -> None:
         if self._run is not None:
             with self._survived():
+                settings = self._run.settings
                 self._run.summary["status"] = outcome.status
                 self._run.finish(exit_code=int(outcome.status == "failed"))
+                if settings.mode == "online":
+                    Path(settings.sync_file).with_suffix(SYNCED).touch()
+
+    def _recall_open_window(self, folder: Path) -> None:
+        """A run that was stopped in mid-window has episodes that no row has counted yet."""
+        logged = max((int(row["step"]) for row in _rows(folder / run_format.METRICS)), default=0)
+        for row in _rows(folder / run_format.EPISODES):
+            if int(row["step"]) > logged:
+                self.on_episode({name: float(row[name]) for name in ("return", "length")})
 
     @contextmanager
     def _survived(self) -> Iterator[None]:
@@ -70,4 +86,54 @@ class WandbRecorder(Callback):
             yield
         except Exception as error:
             self._run = None
-            print(f"W&B failed, and the run goes on without it: {error}", file=sys.stderr)
+            print(f"W&B failed, and the run's own files are not affected: {error}", file=sys.stderr)
+
+
+def _start(config: RunConfig, folder: Path, run_id: str) -> Any:
+    # Here, so that runs without W&B do not wait for it.
+    import wandb
+
+    if config.wandb.mode == "online":
+        try:
+            return _init(config, folder, run_id, "online")
+        except Exception as error:
+            print(
+                f"W&B is out of reach, so this run is logged offline, to be synced later: {error}",
+                file=sys.stderr,
+            )
+            # A start that failed keeps hold of the id.
+            wandb.setup().ensure_service().inform_finish(run_id)
+    return _init(config, folder, run_id, "offline")
+
+
+def _init(config: RunConfig, folder: Path, run_id: str, mode: Any) -> Any:
+    import wandb
+
+    settings = wandb.Settings(
+        silent=True,
+        console="off",
+        disable_git=True,
+        x_disable_stats=True,
+        x_disable_meta=True,
+        init_timeout=WAIT_SECONDS,
+        finish_timeout=WAIT_SECONDS,
+        finish_timeout_raises=True,
+    )
+    # Offline means that nothing leaves the machine, W&B's own error reports included.
+    with env_override({"WANDB_ERROR_REPORTING": "false"} if mode == "offline" else {}):
+        return wandb.init(
+            **config.wandb.model_dump(exclude={"name", "mode"}),
+            mode=mode,
+            name=config.wandb.name or folder.name,
+            id=run_id,
+            dir=folder,
+            config=config.values(),
+            resume="allow" if mode == "online" else None,
+            reinit="create_new",
+            settings=settings,
+        )
+
+
+def _rows(path: Path) -> Iterator[Row]:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        yield from csv.DictReader(file)
