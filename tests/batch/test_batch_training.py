@@ -165,6 +165,8 @@ def test_divergence_is_reported_and_never_trained_through(algo):
         ("a2c", "CartPole-v1", {"config": {"n_step": 3}}, "Did you mean 'algo.n_steps'"),
         ("ppo", "CartPole-v1", {"config": {"batch_size": 0}}, "algo.batch_size=0"),
         ("a2c", "CartPole-v1", {"config": {"n_envs": 10**6}}, "algo.n_envs=1000000.*1024"),
+        ("a2c", "CartPole-v1", {"config": {"n_steps": 10**4}}, "n_envs is 80,000.*at most 65,536"),
+        ("sac", "Pendulum-v1", {"config": {"batch_size": 10**9}}, "algo.batch_size=.*65536"),
         ("sac", "CartPole-v1", {}, "discrete actions.*Algorithms that can:.* a2c, ppo"),
         ("td3", "Pendulum-v1", {"config": {"buffer_size": 1e12}}, "algo.buffer_size.*The limit is 8 GiB"),
         ("ppo", "Pendulum-v1", {"config": {"n_steps": 1e12}}, "algo.n_steps.*The limit is 8 GiB"),

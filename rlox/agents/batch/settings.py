@@ -1,14 +1,17 @@
 """The settings of the batch agents. Their defaults and meanings are in `conf/algo/`."""
 
 from importlib.resources import files
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from omegaconf import OmegaConf
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from rlox.settings import AgentSettings, Count, Fraction, NonNegative, Positive, Whole
 
 MAX_ENVS = 1024
+# Transitions in one gradient step.
+MAX_BATCH = 65_536
+BatchSize = Annotated[Count, Field(le=MAX_BATCH)]
 Widths = Annotated[list[Count], Field(min_length=1)]
 
 
@@ -33,9 +36,15 @@ class A2CSettings(OnPolicySettings):
     rmsprop_tf_like: bool | None
     scale_value_head: bool
 
+    @model_validator(mode="after")
+    def _limit_batch(self) -> Self:
+        if (batch := self.n_steps * self.n_envs) > MAX_BATCH:
+            raise ValueError(f"n_steps * n_envs is {batch:,}, and one update takes at most {MAX_BATCH:,}")
+        return self
+
 
 class PPOSettings(OnPolicySettings):
-    batch_size: Count
+    batch_size: BatchSize
     n_epochs: Count
     clip_range: Positive
     clip_value_loss: bool
@@ -51,7 +60,7 @@ class OffPolicySettings(BatchSettings):
     actor_lr: NonNegative
     critic_lr: NonNegative
     buffer_size: Count
-    batch_size: Count
+    batch_size: BatchSize
     learning_starts: Whole
     tau: Fraction
     hidden: Widths
