@@ -1,7 +1,7 @@
 """Mirroring a run to Weights & Biases. The local files are the record, so no failure here ends a run."""
 
-import csv
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -19,6 +19,7 @@ from rlox.run.callback import Callback, Outcome, Row
 SYNCED = ".wandb.synced"
 # How long a run waits for the server, at its start and at its end.
 WAIT_SECONDS = 20
+_FLUSH_SECONDS = 1
 
 
 def check_wandb_login(config: RunConfig) -> None:
@@ -40,17 +41,24 @@ def close_wandb() -> None:
 
 
 class WandbRecorder(Callback):
-    """One W&B row per window. Each launch is a segment under the run's one id."""
+    """One W&B row per window. Each launch is a segment under the run's one id.
+
+    A kill loses the rows that W&B had not written yet. So the last step that is safe with it is kept in a file,
+    and each launch first logs what the folder holds beyond that.
+    """
 
     def __init__(self, config: RunConfig, folder: Path, run_id: str) -> None:
         self._returns: list[float] = []
-        self._lengths: list[float] = []
+        self._lengths: list[int] = []
         self._run: Any = None
+        self._safe_file = folder / "wandb" / "logged_steps"
+        self._skipped_steps = self._logged_step = self._ripening_step = 0
+        self._ripening_since = time.monotonic()
         with self._survived():
             self._run = _start(config, folder, run_id)
             # A logged value, because W&B drops rows in silence when its own step goes back after a resume.
             self._run.define_metric("*", step_metric="step")
-            self._recall_open_window(folder)
+            self._catch_up(folder)
 
     def on_episode(self, row: Row) -> None:
         self._returns.append(row["return"])
@@ -60,9 +68,13 @@ class WandbRecorder(Callback):
         if self._returns:
             row = row | {"episode/return": fmean(self._returns), "episode/length": fmean(self._lengths)}
             self._returns, self._lengths = [], []
-        if self._run is not None:
+        if self._run is not None and row["step"] > self._skipped_steps:
             with self._survived():
                 self._run.log(row)
+                self._logged_step = row["step"]
+                if time.monotonic() - self._ripening_since > 3 * _FLUSH_SECONDS:
+                    self._mark_safe(self._ripening_step)
+                    self._ripening_step, self._ripening_since = self._logged_step, time.monotonic()
 
     def on_end(self, outcome: Outcome) -> None:
         if self._run is not None:
@@ -70,15 +82,22 @@ class WandbRecorder(Callback):
                 settings = self._run.settings
                 self._run.summary["status"] = outcome.status
                 self._run.finish(exit_code=int(outcome.status == "failed"))
+                self._mark_safe(self._logged_step)
                 if settings.mode == "online":
                     Path(settings.sync_file).with_suffix(SYNCED).touch()
 
-    def _recall_open_window(self, folder: Path) -> None:
-        """A run that was stopped in mid-window has episodes that no row has counted yet."""
-        logged = max((int(row["step"]) for row in _rows(folder / run_format.METRICS)), default=0)
-        for row in _rows(folder / run_format.EPISODES):
-            if int(row["step"]) > logged:
-                self.on_episode({name: float(row[name]) for name in ("return", "length")})
+    def _catch_up(self, folder: Path) -> None:
+        # Here, because a sweep checks for a key without loading torch.
+        from rlox.run.trunks import _replay
+
+        with suppress(OSError, ValueError):
+            self._skipped_steps = int(self._safe_file.read_text())
+        _replay(folder, {"rows": dict.fromkeys([run_format.EPISODES, run_format.METRICS])}, [self])
+        self._skipped_steps = 0
+
+    def _mark_safe(self, step: int) -> None:
+        if step:
+            self._safe_file.write_text(str(step))
 
     @contextmanager
     def _survived(self) -> Iterator[None]:
@@ -115,6 +134,7 @@ def _init(config: RunConfig, folder: Path, run_id: str, mode: Any) -> Any:
         disable_git=True,
         x_disable_stats=True,
         x_disable_meta=True,
+        x_transaction_log_flush_interval=_FLUSH_SECONDS,
         init_timeout=WAIT_SECONDS,
         finish_timeout=WAIT_SECONDS,
         finish_timeout_raises=True,
@@ -128,12 +148,8 @@ def _init(config: RunConfig, folder: Path, run_id: str, mode: Any) -> Any:
             id=run_id,
             dir=folder,
             config=config.values(),
-            resume="allow" if mode == "online" else None,
+            # Offline too, or the upload of a second segment would start again at the first row.
+            resume="allow",
             reinit="create_new",
             settings=settings,
         )
-
-
-def _rows(path: Path) -> Iterator[Row]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        yield from csv.DictReader(file)

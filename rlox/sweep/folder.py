@@ -128,8 +128,12 @@ def stored_config(run_dir: Path) -> dict[str, Any]:
 
 
 def run_name(config: RunConfig) -> str:
-    """Names a run by its settings and seed. Length and code are left out, so that a change of either is seen."""
-    settings = identity_settings(config.values() | {"seed": None})
+    """Names a run by its settings and seed. Length and code are left out, so that a change of either is seen.
+
+    What is logged counts too, or a study that asks for a probe could be handed a run without it.
+    """
+    logged = config.log.model_dump(exclude={"progress", "checkpoint_seconds"})
+    settings = [identity_settings(config.values() | {"seed": None}), logged]
     label = slug(f"{config.algo['name']}-{config.env.name}")
     return f"{label}-{digest(settings)[:12]}-seed{config.seed}"
 

@@ -101,6 +101,9 @@ class Queue:
 
     def _cancel(self) -> None:
         if arrays := sorted({each.partition("_")[0] for each in self.submitted}):
+            # They linger in the queue for a while, and the next command must not take them for alive.
+            kept = {key: each for key, each in self._ids.items() if each.partition("_")[0] not in arrays}
+            write_json(self._record, kept)
             # The waiting jobs first, or they would start as the others end.
             subprocess.run(["scancel", "--quiet", "--state=PENDING", *arrays], check=False)
             subprocess.run(["scancel", "--quiet", "--state=RUNNING", "--signal=TERM", *arrays], check=False)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import zip_longest
 from pathlib import Path
 
 from rlox import run_format
@@ -12,8 +13,10 @@ from rlox.errors import RloxError
 from rlox.run.folder import RunFolder
 from rlox.run.wandb_recorder import SYNCED
 
-# Keeps a command line short. A run's segments stay together, so that W&B sends them in order.
-_RUNS_PER_CALL = 100
+# Keeps a command line short.
+_LOGS_PER_CALL = 100
+# All that a launch leaves if it is killed at once.
+_HEADER_BYTES = 7
 
 
 def main() -> int:
@@ -49,19 +52,28 @@ def _sync(folders: list[Path], dry_run: bool) -> int:
     if dry_run:
         print(*ready, f"Would upload {len(ready)} runs.", sep="\n")
         return 0
-    for start in range(0, len(ready), _RUNS_PER_CALL):
-        _upload(segment for run in ready[start : start + _RUNS_PER_CALL] for segment in runs[run])
+    # Each run's first log, then each one's second: given together, one that a kill cut short would stop the rest.
+    for turn in zip_longest(*(runs[run] for run in ready)):
+        segments = list(filter(None, turn))
+        for start in range(0, len(segments), _LOGS_PER_CALL):
+            _upload(segments[start : start + _LOGS_PER_CALL])
     unsent = [run for run in ready if _unsent(run)]
     for run in unsent:
-        print(f"Not uploaded: {run}", file=sys.stderr)
+        print(f"Not uploaded in full: {run}", file=sys.stderr)
     print(f"Uploaded {len(ready) - len(unsent)} runs.")
     return int(bool(unsent))
 
 
 def _unsent(run: Path) -> list[Path]:
-    """The logs, one for each launch, that are neither empty nor uploaded."""
-    segments = run.glob("wandb/*run-*/run-*.wandb")
-    return sorted(path for path in segments if path.stat().st_size and not path.with_suffix(SYNCED).exists())
+    """The logs, one for each launch, that are neither empty nor uploaded, oldest first."""
+    segments = sorted(
+        run.glob("wandb/*run-*/run-*.wandb"), key=lambda path: path.parent.name.removeprefix("offline-")
+    )
+    return [
+        path
+        for path in segments
+        if path.stat().st_size > _HEADER_BYTES and not path.with_suffix(SYNCED).exists()
+    ]
 
 
 def _is_idle(run: Path) -> bool:

@@ -117,7 +117,18 @@ def alone(run_dir, scratch):
 
 
 def wandb_records(segment):
-    command = [sys.executable, "-m", "wandb", "leet", "inspect", "--json", str(segment)]
+    """What `wandb leet inspect --json` prints, without the wait for Python."""
+    from wandb.util import get_core_path
+
+    command = [
+        get_core_path(),
+        "leet",
+        "inspect",
+        "--no-observability",
+        "--json",
+        f"--run-file={segment}",
+        segment.parent,
+    ]
     lines = subprocess.run(command, env=environment(segment.parent), capture_output=True, check=True).stdout
     return [json.loads(line) for line in lines.splitlines()]
 

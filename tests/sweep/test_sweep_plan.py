@@ -102,6 +102,11 @@ def test_the_command_line_can_set_what_only_the_arms_files_have():
     assert job.config.algo["optimizer"] == "obgd"
 
 
+def test_a_run_serves_only_arms_that_log_the_same():
+    planned = plan(study="arms: {a: [], b: [log.progress=false], c: ['log.probes=[kl]']}")
+    assert planned.arms["a"] == planned.arms["b"] != planned.arms["c"]
+
+
 def test_a_longer_sweep_extends_its_own_runs_and_no_other_studys():
     first = placed("steps=100")[100]
     assert placed("steps=200")[200] == first

@@ -6,7 +6,19 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from sweep_tools import QUIET, SMALL, alone, logs_of, results_of, run, runs_in, start, status_of, wait_for
+from sweep_tools import (
+    QUIET,
+    SMALL,
+    alone,
+    logs_of,
+    results_of,
+    run,
+    runs_in,
+    start,
+    status_of,
+    wait_for,
+    wandb_records,
+)
 
 pytestmark = pytest.mark.skipif("RLOX_TEST_SLURM" not in os.environ, reason="needs scripts/local_slurm.py")
 SLURM = ["cluster=slurm", "cluster.poll_seconds=1", "hydra.sweep.dir=s"]
@@ -65,6 +77,9 @@ def test_a_preempted_job_saves_requeues_and_ends_like_an_unbroken_one(tmp_path):
     assert "1 finished, 0 diverged, 0 failed." in sweep.communicate(timeout=300)[0]
     assert "Restarts=2" in slurm("scontrol", "show", "job", job)
     assert results_of(run_dir) == alone(run_dir, tmp_path)
+    records = [record for path in run_dir.glob("wandb/offline-*/*.wandb") for record in wandb_records(path)]
+    logged = {record["history"]["item"]["step"] for record in records if record["type"] == "history"}
+    assert logged == set(range(100, 30001, 100))
     assert [path.name for path in run_dir.glob("wandb/offline-*/*.wandb")] == [
         f"run-{first['wandb_id']}.wandb"
     ] * 3

@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 import sweep_tools
 from sweep_tools import (
+    QUIET,
     SMALL,
     alone,
     config_of,
@@ -23,6 +24,12 @@ from sweep_tools import (
     wandb_records,
 )
 
+from rlox.config.compose import compose, resolve
+from rlox.config.schema import RunConfig
+from rlox.run.experiment import Experiment
+from rlox.run.folder import RunFolder
+from rlox.run.launch import launch
+
 KEY = "0" * 40
 SWITCHES = ("obs_norm", "pnorm", "td_scaling")
 
@@ -32,7 +39,8 @@ def logged(run_dir):
     for segment in sorted(run_dir.glob("wandb/*run-2*/*.wandb")):
         records = wandb_records(segment)
         rows = [record["history"]["item"] for record in records if record["type"] == "history"]
-        yield next(record["run"] for record in records if record["type"] == "run"), rows
+        # A launch that was killed at once has written nothing.
+        yield from [(record["run"], rows) for record in records if record["type"] == "run"][:1]
 
 
 def module(folder, name, *arguments, **variables):
@@ -51,10 +59,10 @@ class Server(BaseHTTPRequestHandler):
         if self.path.endswith("file_stream"):
             if self.server.is_lost:
                 return self.send_error(503)
-            rows = request.get("files", {}).get("wandb-history.jsonl", {}).get("content", [])
-            self.server.steps.setdefault(self.path.split("/")[-2], []).extend(
-                json.loads(row)["step"] for row in rows
-            )
+            if history := request.get("files", {}).get("wandb-history.jsonl"):
+                # Lines are written at their offset, over any that are there.
+                steps = self.server.steps.setdefault(self.path.split("/")[-2], [])
+                steps[history["offset"] :] = [json.loads(row)["step"] for row in history["content"]]
         name = (request.get("variables") or {}).get("name")
         project = {"name": "rlox", "entity": {"name": "us"}}
         data = {
@@ -62,6 +70,11 @@ class Server(BaseHTTPRequestHandler):
             "upsertBucket": {"bucket": {"id": "1", "name": name, "project": project}, "inserted": True},
             "createRunFiles": {"runID": "1", "uploadHeaders": [], "files": []},
         }
+        if count := len(self.server.steps.get(name, [])):
+            counts = {"historyLineCount": count, "logLineCount": 0, "eventsLineCount": 0}
+            texts = {"config": "{}", "summaryMetrics": "{}", "eventsTail": "[]", "wandbConfig": '{"t": 1}'}
+            tail = json.dumps([json.dumps({"_step": count - 1})])
+            data["model"] = {"bucket": {"id": "1", "name": name, "historyTail": tail, **counts, **texts}}
         answer = json.dumps({"data": data}).encode()
         self.send_response(200)
         self.send_header("Content-Length", str(len(answer)))
@@ -108,23 +121,36 @@ def test_the_ablation_gives_16_runs_16_wandb_runs_and_8_rows(tmp_path):
     assert list(pd.read_csv(sweep / "report/summary.csv")["seeds"]) == [2] * 8
 
 
-def test_a_resumed_job_keeps_its_id_and_sync_sends_each_row_once(tmp_path, server):
-    command = ["-m", *SMALL, "cluster=serial", "hydra.sweep.dir=s"]
-    run(tmp_path, *command, "steps=400")
+def test_a_job_that_is_extended_killed_and_resumed_keeps_its_id_and_is_synced_once(tmp_path, server):
+    command = ["-m", *SMALL, "hydra.sweep.dir=s", "+env.kwargs.fault=kill", "log.checkpoint_seconds=0"]
+    run(tmp_path, *command, "steps=200")
+    run(tmp_path, *command, "steps=600", code=1)
+    (tmp_path / "mended").touch()
     run(tmp_path, *command, "steps=600")
     (run_dir,) = runs_in(tmp_path / "s")
     run_id = status_of(run_dir)["wandb_id"]
     records, segments = zip(*logged(run_dir), strict=True)
-    assert [record["run_id"] for record in records] == [run_id] * 2
+    assert {record["run_id"] for record in records} == {run_id}
     episodes = pd.read_csv(run_dir / "episodes.csv")
     expected = episodes.groupby((episodes["step"] - 1) // 100)["return"].mean()
-    assert [row["episode/return"] for rows in segments for row in rows] == pytest.approx(list(expected))
+    returns = {row["step"]: row["episode/return"] for rows in segments for row in rows}
+    assert list(returns.values()) == pytest.approx(list(expected))
 
     assert module(tmp_path, "rlox.sweep.sync", "s").returncode != 0
     for count in (1, 0):
         result = module(tmp_path, "rlox.sweep.sync", "s", **server.variables)
         assert f"Uploaded {count} runs" in result.stdout, result.stderr
-        assert server.steps == {run_id: [100, 200, 300, 400, 500, 600]}
+        assert server.steps == {run_id: [row["step"] for rows in segments for row in rows]}
+
+
+def test_rows_that_never_reached_wandb_are_logged_by_the_next_launch(tmp_path):
+    config = RunConfig.from_values(resolve(compose([*QUIET, "steps=250"])))
+    launch(Experiment(config), 250, RunFolder(tmp_path / "r"))
+    run(tmp_path, *SMALL, "steps=400", "run_dir=r")
+    ((_, rows),) = logged(tmp_path / "r")
+    episodes = pd.read_csv(tmp_path / "r/episodes.csv")
+    expected = episodes.groupby((episodes["step"] + 99) // 100 * 100)["return"].mean()
+    assert {row["step"]: row["episode/return"] for row in rows} == pytest.approx(expected.to_dict())
 
 
 def test_a_sweep_without_a_key_says_so_before_it_starts(tmp_path):
