@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
@@ -26,7 +27,7 @@ from rlox.run.folder import RunFolder
 from rlox.run.launch import launch, resume
 from rlox.run.world import EnvFactory
 from rlox.seeding import stream_seed
-from rlox.settings import Count, Settings
+from rlox.settings import Count, Settings, Whole
 
 
 class _Training(Settings):
@@ -36,6 +37,10 @@ class _Training(Settings):
 class _Evaluation(Settings):
     n_episodes: Count
     max_episode_steps: Count
+
+
+class _Seed(Settings):
+    seed: Whole
 
 
 class Trainer:
@@ -83,6 +88,10 @@ class Trainer:
 
         A module that its config names is imported only with `trust`, unless you have imported it already.
         """
+        if not (env is None or callable(env)):
+            raise RloxError(
+                "`env` should be the function that makes the environment. An id is in the checkpoint."
+            )
         path = Path(path).expanduser()
         checkpoint = load_checkpoint(path / run_format.CHECKPOINT if path.is_dir() else path)
         values = checkpoint["config"] | {"run_dir": None}
@@ -95,7 +104,10 @@ class Trainer:
             if device and "device" in group:
                 group["device"] = device
         experiment = Experiment(RunConfig.from_values(values), env)
-        experiment.set_state(checkpoint["state"])
+        try:
+            experiment.set_state(checkpoint["state"])
+        except (RuntimeError, ValueError, LookupError, TypeError) as error:
+            raise RloxError(f"{path} does not fit this environment or agent: {error}") from error
         trainer = cls.__new__(cls)
         trainer._start(experiment, callbacks)
         return trainer
@@ -137,6 +149,10 @@ class Trainer:
         if not experiment.is_whole and self._folder is None:
             raise RloxError(
                 "An error stopped this trainer in mid-step, and it has no checkpoint to go back to."
+            )
+        if until < self.step:
+            warnings.warn(
+                f"{self.step} steps are in run_dir already, so the agent is past step {until}.", stacklevel=2
             )
         first_step, started = self.step, time.perf_counter()
         try:
@@ -201,7 +217,7 @@ class Trainer:
 
     def _rehearsal(self, deterministic: bool, seed: int | None, regime: str | None) -> Rehearsal:
         experiment = self._experiment
-        seed = experiment.config.seed if seed is None else seed
+        seed = experiment.config.seed if seed is None else _Seed.checked({"seed": seed}).seed
         return Rehearsal(
             experiment.world, self.agent.predict, regime or experiment.regime, seed, deterministic
         )

@@ -78,7 +78,7 @@ def random_breakout() -> list[float]:
         score, over = 0.0, False
         while not over:
             _, _, over, _, info = env.step(rng.integers(4))
-            score += info["task_reward"]
+            score += info["rlox/task_reward"]
         scores.append(score)
     return scores
 

@@ -13,7 +13,11 @@ SETTINGS = ("actor_lr", "critic_lr", "entropy_coef", "gamma")
 CANDIDATES = [
     (6.3e-3, 8.7e-3, 0.07, 0.99),
     (1.1e-5, 7.7e-5, 0.3, 0.99),
-    *((*rates, 0.07, gamma) for gamma in (0.99, 0.95) for rates in ((1e-3, 3e-3), (3e-4, 3e-3), (1e-4, 1e-3))),
+    *(
+        (*rates, 0.07, gamma)
+        for gamma in (0.99, 0.95)
+        for rates in ((1e-3, 3e-3), (3e-4, 3e-3), (1e-4, 1e-3))
+    ),
 ]
 
 

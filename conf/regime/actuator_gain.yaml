@@ -1,2 +1,3 @@
 name: actuator_gain
+shift: actuator_gain
 size: 0.5  # a factor

@@ -1,2 +1,3 @@
 name: friction
+shift: friction
 size: 3  # a factor

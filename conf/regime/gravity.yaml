@@ -1,2 +1,3 @@
 name: gravity
+shift: gravity
 size: 2  # a factor

@@ -1,2 +1,3 @@
 name: mass
+shift: mass
 size: 2  # a factor, on mass and inertia

@@ -13,6 +13,7 @@ from rlox.agents.streaming.base import StreamingAgent
 from rlox.errors import RloxError, unknown_choice
 from rlox.regimes.schedule import Schedule
 from rlox.seeding import stream_seed
+from rlox.state import equal
 from rlox.targets import construct, find_class
 
 # Sees (obs, action, reward, next_obs, signals) after a step, and returns whether the loop must pause.
@@ -42,7 +43,12 @@ class Adaptation:
         self.detector = detector
         self.firings = 0
         self._alarms = 0
+        before = any(isinstance(rule.response, dict) for rule in rules) and agent.get_state()
         self._rules = [_make_rule(rule, agent, schedule, seed, index) for index, rule in enumerate(rules)]
+        # Whether the run is a plain one until a trigger fires. A user's response may start work in `bind`.
+        self.waits_for_triggers = not (before and not equal(before, agent.get_state())) and not any(
+            rule.response.watching or rule.response.due is not None for rule in self._rules
+        )
         self._alarmed = False
         self._wanting: set[int] = set()
 
@@ -111,15 +117,19 @@ class Adaptation:
         self._wanting, self.firings, self._alarms = set(state["wanting"]), state["firings"], state["alarms"]
 
 
+def check_parts(names: Any, agent: StreamingAgent) -> None:
+    for name in (name for name in names if name not in agent.parts):
+        hint = f" It needs {_SWITCHES[name]}=true, where the agent has that." if name in _SWITCHES else ""
+        raise RloxError(f"{unknown_choice('part', name, agent.parts)}{hint}")
+
+
 def _make_rule(rule: RuleSettings, agent: Any, schedule: Schedule, seed: int, index: int) -> _Rule:
     if not isinstance(agent, StreamingAgent):
         raise RloxError("Adaptation acts on a streaming agent's parts. With a batch agent, leave adapt=none.")
     settings: Any = dict(rule.model_extra or {}) if isinstance(rule.response, str) else dict(rule.response)
     target = RESPONSES[rule.response].target if isinstance(rule.response, str) else settings.pop("_target_")
     response = construct(find_class(target, Response), **settings)
-    for name in (name for name in rule.parts if name not in agent.parts):
-        hint = f" It needs {_SWITCHES[name]}=true, where the agent has that." if name in _SWITCHES else ""
-        raise RloxError(f"{unknown_choice('part', name, agent.parts)}{hint}")
+    check_parts(rule.parts, agent)
     if isinstance(rule.response, str) and bool(rule.parts) == (rule.response == "set"):
         need = "takes no parts" if rule.parts else f"needs parts to act on. Choices: {', '.join(agent.parts)}"
         raise RloxError(f"adapt={rule.response} {need}.")

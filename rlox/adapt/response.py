@@ -51,7 +51,8 @@ class Response(Stateful):
 
     def get_state(self) -> dict[str, Any]:
         # `bind` makes `_initial` anew, which would double the size of a checkpoint.
-        return get_attributes(self, skip={"parts", "_initial"})
+        elsewhere = [self.agent, *self.agent.parts.values(), *self.agent.modules(), *self.agent.parameters()]
+        return get_attributes(self, {"parts", "_initial"}, elsewhere)
 
     def parts_of_kind(self, kind: type[P], description: str) -> list[P]:
         """The parts, which must all be of `kind`."""

@@ -47,13 +47,6 @@ class Swap(Response):
         moment.renormalise()
         return "swapped"
 
-    def get_state(self) -> dict[str, Any]:
-        return {**super().get_state(), "fresh": self._fresh.get_state()}
-
-    def set_state(self, state: dict[str, Any]) -> None:
-        super().set_state(state)
-        self._fresh.set_state(state["fresh"])
-
     def _fold(self, ratio: torch.Tensor, offset: torch.Tensor) -> None:
         """The old input is ratio * new + offset, so W' = W diag(ratio) and b' = b + W offset."""
         size = len(ratio)

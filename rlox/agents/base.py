@@ -26,6 +26,8 @@ class Agent(torch.nn.Module):
         super().__init__()
         self.observation_space = observation_space
         self.action_space = action_space
+        # For agents that explore with `sample`.
+        action_space.seed(seed)
         self.settings: Any = self.settings_model.checked(settings, "algo")
 
     def predict(self, obs: np.ndarray, rng: np.random.Generator | None) -> Any:

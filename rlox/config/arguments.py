@@ -28,6 +28,10 @@ def config_from_arguments(
     overrides: Sequence[str],
     config_dir: str | Path | None,
 ) -> RunConfig:
+    if isinstance(overrides, str):
+        raise RloxError(f"`overrides` should be a list, as in [{overrides!r}].")
+    if "steps" in settings:
+        raise RloxError("A Trainer's length is the argument of `train`, not the setting `steps`.")
     if isinstance(algo_settings, BaseModel):
         algo_settings = algo_settings.model_dump(exclude_unset=True)
     algo_option = algo if isinstance(algo, str) else _packaged_ancestor(algo)

@@ -51,7 +51,13 @@ class ConfigLoader(ConfigLoaderImpl):
     ) -> DictConfig:
         with _as_messages():
             try:
-                return super().load_configuration(config_name, _with_preset(overrides), *args, **kwargs)
+                # Hydra's own name for the run's folder.
+                overrides = [
+                    re.sub(r"^hydra\.run\.dir=", "run_dir=", each) for each in _with_preset(overrides)
+                ]
+                config = super().load_configuration(config_name, overrides, *args, **kwargs)
+                self._inherit_tuned(config, overrides)
+                return config
             except MissingConfigException as error:
                 group, _, name = (error.missing_cfg_file or "").rpartition("/")
                 if options := self.get_group_options(group, ObjectType.CONFIG) if group else None:
@@ -63,6 +69,38 @@ class ConfigLoader(ConfigLoaderImpl):
                 others = [each for each in overrides if each.partition("=")[0] != match[1]]
                 config = self.load_configuration(config_name, others, *args, **kwargs)
                 raise _unknown_key(match[1], config) from None
+
+    def _inherit_tuned(self, config: DictConfig, overrides: list[str]) -> None:
+        """A user's file that builds on a packaged algorithm or task gets that pair's published settings."""
+        choices = config.hydra.runtime.choices
+        (algo, own_keys), (env, _) = (
+            self._packaged_origin(group, choices.get(group)) for group in ("algo", "env")
+        )
+        has_its_own = self.repository.config_exists(f"tuned/{choices.get('algo')}/{choices.get('env')}")
+        if has_its_own or not self.repository.config_exists(f"tuned/{algo}/{env}"):
+            return
+        tuned: Any = super().load_configuration(PRIMARY, [f"algo={algo}", f"env={env}"], RunMode.RUN).algo
+        typed = {
+            each.lstrip("+~").partition("=")[0].removeprefix("algo.").partition(".")[0] for each in overrides
+        }
+        for key, value in tuned.items_ex(resolve=False):
+            if key not in own_keys | typed:
+                config.algo[key] = value
+
+    def _packaged_origin(self, group: str, option: str | None) -> tuple[str | None, set[Any]]:
+        """The packaged option that a chain of a user's files starts from, and the keys that those files set."""
+        keys: set[Any] = set()
+        while option and not (CONF / group / f"{option}.yaml").exists():
+            loaded: Any = self.repository.load_config(f"{group}/{option}")
+            keys |= loaded.config.keys()
+            paths = (getattr(entry, "path", None) for entry in loaded.defaults_list)
+            parents = (
+                path.rpartition("/")[2].partition("@")[0] for path in paths if path and path != "_self_"
+            )
+            option = next(
+                (name for name in parents if self.repository.config_exists(f"{group}/{name}")), None
+            )
+        return option, keys
 
 
 class _TextSource(FileConfigSource):

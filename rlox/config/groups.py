@@ -11,37 +11,81 @@ from rlox.errors import RloxError, unknown_choice
 from rlox.regimes.settings import SHIFTS, RegimeSettings
 from rlox.settings import Settings, as_list
 
+_TRIGGER_KEYS = ("trigger", "delay", "at", "every")
+_COUNTING_SHIFTS = ("actuator_flip", "actuator_dead")
+
 
 def checked_regime(values: dict[str, Any]) -> RegimeSettings:
     values = _defaults(PRIMARY)["regime"] | values
     if not isinstance(values["regimes"], dict):
         raise RloxError("regime.regimes should map labels to lists of shifts, as in {B: [{shift: mass}]}.")
     regimes = {
-        label: [_checked_shift(entry, f"regime.regimes.{label}") for entry in as_list(entries)]
+        label: [_checked_shift(entry, f"regime.regimes.{label}") for entry in as_list(entries or [])]
         for label, entries in values["regimes"].items()
     }
-    if values["name"] in SHIFTS and "B" not in regimes:
-        entry = {"shift": values["name"], "size": values["size"], "targets": values["targets"]}
+    if values["shift"] is not None and "B" not in regimes:
+        entry = {key: values[key] for key in ("shift", "size", "targets") if values[key] is not None}
         regimes = {"B": [_checked_shift(entry, "regime")], **regimes}
+        values |= regimes["B"][0]
+    entries = [entry for shifts in regimes.values() for entry in shifts]
+    for key in ("size", "targets"):
+        # A file may pass them on by interpolation.
+        given = [values[key], as_list(values[key])]
+        if entries and values[key] is not None and not any(x in given for e in entries for x in e.values()):
+            raise RloxError(
+                f"regime.{key} would do nothing: this regime lists its shifts under regime.regimes."
+            )
     if values["pattern"] is None:
         values["pattern"] = "AB" if regimes else "A"
-    if regimes and values["name"] == "stationary":
+    if bool(regimes) == (values["name"] == "stationary"):
+        if not regimes:
+            raise RloxError(f"The regime '{values['name']}' shifts nothing. Give it a `shift`, or `regimes`.")
         values["name"] = "custom"
     return RegimeSettings.checked(values | {"regimes": regimes}, "regime")
 
 
 def checked_adapt(values: dict[str, Any]) -> dict[str, Any]:
     own = {key: value for key, value in values.items() if key not in ("name", "rules")}
-    listed = [
-        _checked_rule(rule, f"adapt.rules.{index}")
-        for index, rule in enumerate(as_list(values.get("rules") or []))
-    ]
+    rules = as_list(values.get("rules") or [])
+    if rules and own.get("response") is None:
+        rules, own = _handed_down(own, rules), {}
+    listed = [_checked_rule(rule, f"adapt.rules.{index}") for index, rule in enumerate(rules)]
     if any(rule["response"] is None for rule in listed):
         raise RloxError(f"Each of adapt.rules needs a response. Choices: {', '.join(RESPONSES)}.")
-    name = str(values.get("name", "none"))
-    if name == "none" and (listed or own.get("response")):
+    name, responds = str(values.get("name", "none")), bool(listed or own.get("response"))
+    if responds == (name == "none"):
+        if not responds:
+            raise RloxError(f"The adaptation '{name}' does nothing. Give it a `response`, or `rules`.")
         name = "custom"
     return {"name": name, **_checked_rule(own, "adapt"), "rules": listed}
+
+
+def changed_keys(group: str, values: dict[str, Any]) -> list[str]:
+    """The group's shared settings that are not at their defaults."""
+    defaults = _defaults(PRIMARY)[group]
+    return [f"{group}.{key}" for key, value in values.items() if value != defaults.get(key)]
+
+
+def _handed_down(own: dict[str, Any], rules: list[Any]) -> list[Any]:
+    """Listed rules that name no trigger, or no parts, take those of the group."""
+    for key in (key.removeprefix("adapt.") for key in changed_keys("adapt", own)):
+        lead = "trigger" if key in _TRIGGER_KEYS else "parts" if key == "parts" else None
+        takers = [
+            isinstance(rule, dict) and lead is not None and not {lead, key} & rule.keys() for rule in rules
+        ]
+        if not any(takers):
+            raise RloxError(
+                f"adapt.{key} would do nothing: set it in one of the listed rules, as adapt.rules.0.{key}."
+            )
+    handed = {
+        key: own[key] for key in (*_TRIGGER_KEYS, "parts") if f"adapt.{key}" in changed_keys("adapt", own)
+    }
+    return [
+        {key: value for key, value in handed.items() if key == "parts" or "trigger" not in rule} | rule
+        if isinstance(rule, dict)
+        else rule
+        for rule in rules
+    ]
 
 
 def _checked_shift(entry: Any, where: str) -> dict[str, Any]:
@@ -53,7 +97,14 @@ def _checked_shift(entry: Any, where: str) -> dict[str, Any]:
     if not isinstance(name, str) or name not in SHIFTS:
         raise unknown_choice("shift", name, SHIFTS)
     defaults = {"size": _defaults(f"regime/{name}").get("size"), "targets": None}
-    return {"shift": name, **SHIFTS[name].settings_model.checked(defaults | settings, where).model_dump()}
+    checked = SHIFTS[name].settings_model.checked(defaults | settings, where).model_dump()
+    if name in _COUNTING_SHIFTS and checked["targets"]:
+        if checked["size"] not in (defaults["size"], len(checked["targets"])):
+            raise RloxError(
+                f"{where}: size and targets disagree on the number of actuators. Give only targets."
+            )
+        checked["size"] = float(len(checked["targets"]))
+    return {"shift": name, **checked}
 
 
 def _checked_rule(rule: Any, where: str) -> dict[str, Any]:

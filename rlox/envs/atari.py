@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box
 
+from rlox.envs.task import TASK_REWARD
 from rlox.errors import RloxError
 
 SIDE = 84
@@ -21,7 +22,7 @@ ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
 class AtariGame(gym.Env):
     """A whole game as one episode, seen as the last four 84 x 84 grey frames on the last axis.
 
-    The reward is the sign of the points won, and `info["task_reward"]` the points. After a step,
+    The reward is the sign of the points won, and `info[TASK_REWARD]` the points. After a step,
     `life_lost` says whether it cost a life, which a learner may treat as a termination. A game starts with
     up to 30 idle frames, and FIRE is pressed for the player at the start of each life.
 
@@ -71,7 +72,7 @@ class AtariGame(gym.Env):
             points += self._play(0) + self._play(self._fire)
         self._frames = [*self._frames[1:], self._frame()]
         ends = self._ale.game_over(with_truncation=False), self._ale.game_truncated()
-        return cv2.merge(self._frames), float(np.sign(points)), *ends, {"task_reward": points}
+        return cv2.merge(self._frames), float(np.sign(points)), *ends, {TASK_REWARD: points}
 
     def _play(self, action: int) -> int:
         """Hold `action` for one step's frames, keeping the last two screens. Returns the points won."""

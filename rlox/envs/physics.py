@@ -1,7 +1,8 @@
 """The MuJoCo simulator behind a Gymnasium or dm_control environment."""
 
 import sys
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
@@ -11,6 +12,10 @@ import gymnasium as gym
 import mujoco
 import numpy as np
 
+from rlox.state import equal
+
+# Larger arrays are meshes and textures.
+_MAX_FIELD_SIZE = 50_000
 _INTEGRATION = mujoco.mjtState.mjSTATE_INTEGRATION
 # Computed from the state one physics step ago. Tasks such as Ant read them before they step.
 _DERIVED = (
@@ -43,9 +48,16 @@ class Physics:
         kinds = mujoco.mjtWarning
         return self.data.warning.number[int(kinds.mjWARN_BADQPOS) : int(kinds.mjWARN_BADQACC) + 1]
 
-    def model_values(self) -> dict[str, Any]:
-        """A copy of the model's real numbers, by name."""
-        return {name: copy(getattr(*field)) for name, field in self._fields.items()}
+    @cached_property
+    def fingerprint(self) -> int:
+        """Tells the model as it was compiled from that of an edited file."""
+        return zlib.crc32(b"".join(np.asarray(value).tobytes() for value in self._nominal.values()))
+
+    def model_values(self, names: Iterable[str] | None = None) -> dict[str, Any]:
+        """A copy of the model's numbers, by name."""
+        return {
+            name: copy(getattr(*self._fields[name])) for name in (self._fields if names is None else names)
+        }
 
     def set_model_values(self, values: dict[str, Any]) -> None:
         for name, value in values.items():
@@ -58,22 +70,28 @@ class Physics:
     def get_state(self) -> dict[str, Any]:
         integration = np.empty(mujoco.mj_stateSize(self.model, _INTEGRATION))
         mujoco.mj_getState(self.model, self.data, integration, _INTEGRATION)
-        values = self.model_values().items()
         return {
             "integration": integration,
             "derived": {name: getattr(self.data, name).copy() for name in _DERIVED},
             # Tasks keep targets and random draws in the model.
-            "edits": {name: x for name, x in values if not np.array_equal(x, self._nominal[name])},
+            "edits": self._edits(),
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
-        self.set_model_values(self._nominal | state["edits"])
+        self.set_model_values({name: self._nominal[name] for name in self._edits()} | state["edits"])
         mujoco.mj_setState(self.model, self.data, state["integration"], _INTEGRATION)
         if self._is_dm_control:
             # dm_control ends each of its steps with the first half of the next.
             mujoco.mj_step1(self.model, self.data)
         for name, values in state["derived"].items():
             getattr(self.data, name)[...] = values
+
+    def _edits(self) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in self.model_values().items()
+            if not equal(value, self._nominal[name])
+        }
 
     @cached_property
     def _fields(self) -> dict[str, tuple[Any, str]]:
@@ -82,14 +100,15 @@ class Physics:
             prefix + name: (owner, name)
             for prefix, owner in owners.items()
             for name in dir(owner)
-            if not name.startswith("_") and _is_real(getattr(owner, name))
+            if not name.startswith("_") and _is_editable(getattr(owner, name), owner is not self.model)
         }
 
 
-def _is_real(value: Any) -> bool:
-    return type(value) is float or (
-        isinstance(value, np.ndarray) and value.dtype == np.float64 and value.size > 0
-    )
+def _is_editable(value: Any, is_option: bool) -> bool:
+    # The model's own scalars are its sizes.
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "biuf" and 0 < value.size <= _MAX_FIELD_SIZE
+    return is_option and type(value) in (int, float)
 
 
 def dm_control_env(env: gym.Env) -> Any:

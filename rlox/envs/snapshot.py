@@ -1,26 +1,18 @@
 """Saving an environment, with its wrappers, in mid-episode."""
 
 from collections.abc import Iterator
-from enum import Enum
-from inspect import isclass, isroutine
-from itertools import combinations
-from pathlib import PurePath
 from typing import Any
 
 import gymnasium as gym
-import mujoco
-import numpy as np
 from gymnasium.envs.mujoco import MujocoEnv
-from gymnasium.envs.registration import EnvSpec
 
 from rlox.envs.physics import Physics, dm_control_env
-from rlox.state import get_attributes, get_generator, opaque_attributes, set_attributes, set_generator
+from rlox.state import get_attributes, get_generator, set_attributes, set_generator
 
-_CONSTANT_TYPES = (gym.Space, EnvSpec, Enum, PurePath, np.dtype, mujoco.MjModel, mujoco.MjData)
-# Arguments, links between layers and drawing: nothing that a step depends on.
+# Gymnasium's records of how a layer was made, which a layer that is made again may well differ in.
 _SKIPPED = {
-    *("env", "_env", "_task", "_physics", "metadata", "_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"),
-    *("render_mode", "render_kwargs", "mujoco_renderer", "screen", "surf", "clock", "fullpath"),
+    *("metadata", "_metadata", "spec", "_cached_spec", "_saved_kwargs", "_ezpickle_args", "_ezpickle_kwargs"),
+    *("render_mode", "render_kwargs", "fullpath"),
 }
 
 
@@ -39,16 +31,13 @@ class Snapshots:
             self._layers[name] = layer
 
     def get_state(self) -> dict[str, Any]:
-        """Its "unsaved" entry lists the attributes that keep it from being exact."""
-        layers = self._layers.items()
         return {
             "physics": self.physics and self.physics.get_state(),
             "generator": get_generator(self._env.unwrapped.np_random),
             "layers": {
                 name: layer.get_state() if _saves_itself(layer) else get_attributes(layer, _SKIPPED)
-                for name, layer in layers
+                for name, layer in self._layers.items()
             },
-            "unsaved": [f"{name}.{attribute}" for name, layer in layers for attribute in _unsaved(layer)],
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
@@ -76,19 +65,3 @@ def _saves_itself(layer: Any) -> bool:
     # MujocoEnv's own `set_state` takes positions and velocities.
     setter = getattr(type(layer), "set_state", MujocoEnv.set_state)
     return hasattr(type(layer), "get_state") and setter is not MujocoEnv.set_state
-
-
-def _unsaved(layer: Any) -> list[str]:
-    if _saves_itself(layer):
-        return []
-    opaque = [name for name, value in opaque_attributes(layer).items() if not _is_constant(value)]
-    # Restored one by one, two views of one array would come apart.
-    arrays = [(name, value) for name, value in vars(layer).items() if isinstance(value, np.ndarray)]
-    views = [
-        name for (_, a), (name, b) in combinations(arrays, 2) if a is not b and np.may_share_memory(a, b)
-    ]
-    return [name for name in opaque + views if name not in _SKIPPED]
-
-
-def _is_constant(value: Any) -> bool:
-    return isinstance(value, _CONSTANT_TYPES) or isroutine(value) or isclass(value)

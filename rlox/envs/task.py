@@ -1,6 +1,7 @@
 """An environment as an agent meets it."""
 
 import math
+from copy import deepcopy
 from typing import Any, Literal
 
 import gymnasium as gym
@@ -11,6 +12,10 @@ from rlox.envs.snapshot import Snapshots
 from rlox.envs.spaces import Observations, make_actions
 from rlox.errors import DivergedError
 from rlox.jit import light_kernel
+from rlox.state import noting_losses
+
+# The key of `info` under which a wrapper that clips or scales the reward keeps the task's own.
+TASK_REWARD = "rlox/task_reward"
 
 
 class Task:
@@ -34,8 +39,9 @@ class Task:
         self.episode_return = 0.0
         self.episode_length = 0
         self._seed: int | None = seed
+        _seed_spaces(env.unwrapped, seed)
         self._snapshots = Snapshots(env)
-        physics = self._snapshots.physics
+        physics = self.physics = self._snapshots.physics
         self._blow_ups = physics.blow_ups() if physics else np.zeros(0, np.int32)
 
     @property
@@ -60,7 +66,7 @@ class Task:
         reward = float(reward)
         if not _is_sound(obs, reward, self._blow_ups):
             raise self._diverged(obs)
-        task_reward = float(info["task_reward"]) if "task_reward" in info else reward
+        task_reward = float(info[TASK_REWARD]) if TASK_REWARD in info else reward
         self.episode_return += task_reward
         self.episode_length += 1
         return obs, reward, task_reward, bool(terminated), bool(truncated)
@@ -73,9 +79,10 @@ class Task:
         if self._seed is not None:
             # Environments make their generators and buffers in the first reset.
             self.reset()
-        self._snapshots.set_state(state["env"])
+        with noting_losses() as lost:
+            self._snapshots.set_state(state["env"])
         self.episode_return, self.episode_length = state["episode"]
-        return not state["env"]["unsaved"]
+        return not lost
 
     def _diverged(self, obs: np.ndarray) -> DivergedError:
         if self._blow_ups.any():
@@ -85,6 +92,14 @@ class Task:
                 f"entry {entries[0]} of the environment's observation is {obs.flat[entries[0]]}"
             )
         return DivergedError("the environment's reward is not finite")
+
+
+def _seed_spaces(env: gym.Env, seed: int) -> None:
+    """For environments that sample from their own spaces. One that belongs to the class is first made their own."""
+    for index, name in enumerate(("action_space", "observation_space")):
+        if name not in vars(env) and isinstance(getattr(type(env), name, None), gym.Space):
+            setattr(env, name, deepcopy(getattr(env, name)))
+        getattr(env, name).seed(seed + index)
 
 
 @light_kernel

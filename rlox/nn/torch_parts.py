@@ -8,6 +8,9 @@ import torch
 from rlox.nn.parts import Weights
 from rlox.part import Part
 
+# These go on in a frozen optimiser, since a fixed one would push the same way for ever.
+_MOMENTA = ("exp_avg", "momentum_buffer")
+
 
 class OptimizerState(Part):
     """What a torch optimiser keeps for some of its parameters, step counters included."""
@@ -50,7 +53,10 @@ def module_parts(name: str, module: torch.nn.Module, optimizer: torch.optim.Opti
 
     def after_step(*_: Any) -> None:
         if held:
-            state.set_state(held.pop())
+            pairs = zip(held.pop(), state.get_state(), strict=True)
+            state.set_state(
+                [new | {key: x for key, x in old.items() if key not in _MOMENTA} for old, new in pairs]
+            )
 
     optimizer.register_step_pre_hook(before_step)
     optimizer.register_step_post_hook(after_step)

@@ -9,7 +9,7 @@ from gymnasium.envs.classic_control import CartPoleEnv
 
 from rlox.envs.physics import Physics
 from rlox.errors import RloxError, unknown_choice
-from rlox.regimes.edits import numeric_attributes
+from rlox.regimes.edits import attributes_of, is_numeric
 from rlox.regimes.shift import Nominal, SizedShift, pick
 
 
@@ -59,7 +59,7 @@ class _DynamicsShift(SizedShift):
             raise RloxError("It acts on the whole MuJoCo model, and takes no targets.")
 
     def _edit_attributes(self, env: gym.Env) -> None:
-        attributes = numeric_attributes(env)
+        attributes = {name: value for name, value in attributes_of(env).items() if is_numeric(value)}
         choices = [name for name in attributes if not name.startswith("_")]
         if self.targets is None:
             raise RloxError(
@@ -72,7 +72,7 @@ class _DynamicsShift(SizedShift):
             value = self._edit_attribute(attributes[name])
             if self.size != self.neutral and np.array_equal(value, attributes[name]):
                 raise RloxError(f"It would leave {name} at {value}.")
-            setattr(env, name, value)
+            setattr(env, name, value if np.ndim(value) else float(value))
         if isinstance(env, CartPoleEnv):
             # CartPole's equations read these, which it works out only once.
             derived = {

@@ -55,7 +55,7 @@ class Schedule:
 
     def __init__(self, timing: Timing, seed: int) -> None:
         self.timing = timing
-        self._seed = seed
+        self.seed = seed
 
     def next_change(self, step: int) -> Change | None:
         """The first shift at or after `step`."""
@@ -88,4 +88,4 @@ class Schedule:
 
     def _jitter(self, index: int) -> int:
         limit = self.timing.jitter
-        return limit and int(np.random.default_rng([self._seed, index]).integers(-limit, limit + 1))
+        return limit and int(np.random.default_rng([self.seed, index]).integers(-limit, limit + 1))

@@ -55,6 +55,7 @@ SHIFTS = {
 
 class RegimeSettings(Timing):
     name: Text
+    shift: str | None
     size: Number | None
     targets: Targets | None
     # By label: each shift as {shift: NAME, size, targets}, or as {_target_: CLASS} with that class's settings.

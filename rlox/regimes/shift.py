@@ -1,7 +1,7 @@
 """What a shift is, and what it may know of the environment that it changes."""
 
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -17,13 +17,15 @@ _SPREAD_STEPS = 5000
 class Nominal:
     """Facts about the unshifted environment, measured on a copy so that the real one stays untouched."""
 
-    def __init__(self, make_copy: Callable[[], gym.Env]) -> None:
+    def __init__(self, make_copy: Callable[[], gym.Env], isolated: Callable[[], Any] = nullcontext) -> None:
+        """`isolated` gives a context in which draws from the global generators are fixed, and affect no run."""
         self._make_copy = make_copy
+        self._isolated = isolated
 
     @cached_property
     def observation_spread(self) -> np.ndarray:
         """Each flattened entry's standard deviation under a random policy, with a fixed seed."""
-        with closing(self._make_copy()) as env:
+        with self._isolated(), closing(self._make_copy()) as env:
             env.action_space.seed(0)
             env.reset(seed=0)
             mean, variance = np.zeros((2, gym.spaces.flatdim(env.observation_space)))
@@ -66,7 +68,7 @@ class Shift(Stateful):
         return reward
 
     def dynamics(self, env: gym.Env) -> None:
-        """Edit the unwrapped environment's MuJoCo model, or its numeric attributes.
+        """Edit the unwrapped environment's MuJoCo model, or its attributes.
 
         Called once, before the first step. The edits are noted and taken back, to be made when they are due.
         """

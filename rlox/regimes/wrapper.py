@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 from gymnasium.spaces import Box
 
+from rlox.envs.task import TASK_REWARD
 from rlox.errors import RloxError
 from rlox.regimes.edits import DynamicsEdits
 from rlox.regimes.schedule import Schedule
@@ -22,7 +23,7 @@ class RegimeWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
     """Changes the environment at the schedule's exact steps, in mid-episode too.
 
     Its `clock` counts steps over all episodes, `stride` for each of its own. `info["regime"]` is the label,
-    and `info["task_reward"]` the reward before any scaling. In a ramp, each observation, action, reward and
+    and `info[TASK_REWARD]` the reward before any scaling. In a ramp, each observation, action, reward and
     physical constant lies on the line between what the two regimes would make of it.
     """
 
@@ -38,10 +39,10 @@ class RegimeWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
         super().__init__(env)
         self.schedule = schedule
         self._stride = stride
-        self._rng = np.random.default_rng(0)
+        self._rng = np.random.default_rng([schedule.seed, 1, 1])
         self._regimes = deepcopy(regimes)
         self._edits = DynamicsEdits(env)
-        nominal = nominal or Nominal(lambda: gym.make(env.spec) if env.spec else deepcopy(env))
+        nominal = nominal or Nominal(lambda: _copy_of(env))
         for label, shifts in self._regimes.items():
             with _refusal(label, shifts):
                 if self._stages(label, "observation"):
@@ -67,6 +68,7 @@ class RegimeWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
         if self.clock == 0:
             self._update()
         obs, info = self.env.reset(seed=seed, options=options)
+        self._edits.check_still_set()
         return self._observe(obs) if self._observation else obs, info | {"regime": self._label}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
@@ -79,7 +81,9 @@ class RegimeWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
         )
         if self._task_reward:
             reward = self._task_reward(reward, info)
-        info = {"task_reward": reward, **info, "regime": self._label}
+            if TASK_REWARD in info:
+                info = {**info, TASK_REWARD: self._task_reward(info[TASK_REWARD], info)}
+        info = {TASK_REWARD: reward, **info, "regime": self._label}
         if self._reward:
             reward = self._reward(reward)
         return self._observe(obs) if self._observation else obs, reward, terminated, truncated, info
@@ -137,6 +141,13 @@ def _chain(stages: list[Callable[..., Any]], value: Any, rest: tuple[Any, ...]) 
     for stage in stages:
         value = stage(value, *rest)
     return value
+
+
+def _copy_of(env: gym.Env) -> gym.Env:
+    # A spec can be made again only if every wrapper has recorded its arguments.
+    spec = env.spec
+    is_complete = spec is not None and all(each.kwargs is not None for each in spec.additional_wrappers)
+    return gym.make(spec) if spec and is_complete else deepcopy(env)
 
 
 def _unbounded(space: gym.Space) -> gym.Space:

@@ -25,6 +25,7 @@ def save_checkpoint(path: Path, experiment: Experiment, record: dict[str, Any] |
         "format": FORMAT,
         "config": experiment.config.values(),
         "code": experiment.code,
+        "fingerprint": experiment.fingerprint,
         "step": experiment.step,
         "state": experiment.get_state(),
         "record": record,

@@ -8,7 +8,7 @@ from gymnasium.spaces import Box
 
 from rlox.agents.streaming.base import StreamingAgent
 from rlox.jit import light_kernel
-from rlox.state import Stateful
+from rlox.state import Stateful, get_attributes
 from rlox.stats.observation_norm import ObservationNorm
 from rlox.stats.statistics import welford
 
@@ -34,6 +34,8 @@ class Diagnostics(Stateful):
     def start_window(self) -> None:
         self._counts[[_STEPS, _SATURATED_SHARE]] = 0
         self._signal_sums: dict[str, float] = defaultdict(float)
+        # How many steps gave each set of signals.
+        self._signal_counts: dict[tuple[str, ...], int] = defaultdict(int)
         self._samples = 0
         self._sample_sums: dict[str, float] = {}
         self._activity: dict[str, list[np.ndarray]] = {}
@@ -48,6 +50,7 @@ class Diagnostics(Stateful):
         action = np.asarray(action) if self._continuous else _NO_ACTION
         _add(self._moments, self._counts, raw_obs, obs if len(obs) == len(raw_obs) else raw_obs, action)
         if signals:
+            self._signal_counts[tuple(signals)] += 1
             sums = self._signal_sums
             for name, value in signals.items():
                 sums[name] += value
@@ -79,17 +82,18 @@ class Diagnostics(Stateful):
         return self._moments[_RAW], np.sqrt(self._moments[_RAW + 1])
 
     def get_state(self) -> dict[str, Any]:
-        return {**super().get_state(), "signals": {name: float(x) for name, x in self._signal_sums.items()}}
-
-    def set_state(self, state: dict[str, Any]) -> None:
-        super().set_state(state)
-        self._signal_sums = defaultdict(float, state["signals"])
+        # An agent may give its signals as tensors.
+        self._signal_sums.update({name: float(total) for name, total in self._signal_sums.items()})
+        return get_attributes(self, elsewhere=[self._agent])
 
     def row(self, step: int) -> dict[str, float]:
         steps, moments = self._counts[_STEPS], self._moments
         if not steps:
             return {}
-        row = {name: total / steps for name, total in self._signal_sums.items()}
+        row = {
+            name: total / sum(count for names, count in self._signal_counts.items() if name in names)
+            for name, total in self._signal_sums.items()
+        }
         row["obs_mean_abs"] = np.abs(moments[_SEEN]).mean()
         row["obs_spread"] = np.sqrt(moments[_SEEN + 1]).mean()
         if isinstance(stats := self._agent.obs_stats, ObservationNorm):

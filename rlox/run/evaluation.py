@@ -101,11 +101,14 @@ class Rehearsal:
             yield ended
 
 
-def random_returns(world: World, code: str) -> dict[str, float | None]:
+def random_returns(world: World, code: str, fingerprint: str) -> dict[str, float | None]:
     """A random policy's mean return in each regime, from a fixed seed. None where no episode ends soundly."""
     config, means = world.config, {}
     for label in world.regime_labels:
-        key = digest([config.env.model_dump(), config.regime.regimes.get(label), code])
+        shifts = config.regime.regimes.get(label, [])
+        # A user's shift may draw its size from the seed.
+        seed = any("_target_" in shift for shift in shifts) and config.seed
+        key = digest([config.env.model_dump(), shifts, seed, code, fingerprint])
         if config.env.id is None or key not in _known_random_returns:
             _known_random_returns[key] = _random_return(world, label)
         means[label] = _known_random_returns[key]

@@ -6,14 +6,15 @@ from typing import Any
 
 from gymnasium.spaces import Discrete
 
-from rlox.adapt.adaptation import Adaptation
+from rlox.adapt.adaptation import Adaptation, check_parts
 from rlox.adapt.detector import Detector
 from rlox.adapt.response import Moment
 from rlox.agents.base import Agent
 from rlox.agents.batch.base import BatchAgent
 from rlox.agents.catalogue import algorithms_for
 from rlox.agents.streaming.base import StreamingAgent
-from rlox.config.identity import code_hash
+from rlox.config.groups import changed_keys
+from rlox.config.identity import code_hash, digest
 from rlox.config.schema import RunConfig
 from rlox.envs.task import Task
 from rlox.errors import RloxError
@@ -27,6 +28,7 @@ from rlox.run.tally import Tally
 from rlox.run.vector_stream import VectorStream
 from rlox.run.world import EnvFactory, World
 from rlox.seeding import stream_seed
+from rlox.state import is_plain, noting_losses
 from rlox.targets import construct, find_class
 
 RECENT_EPISODES = 100
@@ -39,7 +41,9 @@ class Experiment:
         self.config = config
         self.recent_returns: deque[float] = deque(maxlen=RECENT_EPISODES)
         self.episodes = 0
-        # The steps at which the environment could not be restored exactly, and a fresh episode began.
+        # The attributes of the agent, triggers and responses that the last `set_state` could not restore.
+        self.unrestored: list[str] = []
+        # The steps at which those, or the environment, could not be restored.
         self.inexact_resumes: list[int] = []
         # False once an error has broken a step off half done.
         self.is_whole = True
@@ -56,9 +60,15 @@ class Experiment:
             self.agent = self._make_agent(agent_class, self.task)
             self.diagnostics: Diagnostics | None = None
             self.stream = self._make_stream(self.task)
-            self.adaptation = Adaptation(
-                config.rules, self.agent, self._schedule, config.seed, self._make_detector()
-            )
+        with training_mode(config.threads), GlobalGenerators(stream_seed(config.seed, "adapt")).in_use():
+            detector = self._make_detector()
+            self.adaptation = Adaptation(config.rules, self.agent, self._schedule, config.seed, detector)
+        if isinstance(self.agent, StreamingAgent) and "adapt.parts" in changed_keys("adapt", config.adapt):
+            check_parts(config.adapt["parts"], self.agent)
+        # What the config does not say of the environment: its compiled model, and a factory's own choices.
+        spec = self.task.env.unwrapped.spec if env_factory else None
+        made_with = spec and [spec.id, {key: repr(x) for key, x in spec.kwargs.items() if is_plain(x)}]
+        self.fingerprint = digest([self.task.physics and self.task.physics.fingerprint, made_with])
         factory_modules = [getattr(env_factory, "func", env_factory).__module__] if env_factory else []
         self.code = code_hash(config.values(), *factory_modules)
 
@@ -131,22 +141,24 @@ class Experiment:
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
-        with training_mode(self.config.threads), self._generators.in_use():
+        with training_mode(self.config.threads), self._generators.in_use(), noting_losses() as lost:
             self.agent.set_state(state["agent"])
             exact = self.stream.set_state(state["stream"])
+            self.adaptation.set_state(state["adaptation"])
         self._generators.set_state(state["generators"])
         self._tally.set_state(state["tally"])
         if self.diagnostics and state["diagnostics"]:
             self.diagnostics.set_state(state["diagnostics"])
         self.recent_returns = deque(state["recent_returns"], maxlen=RECENT_EPISODES)
         self.episodes = state["episodes"]
-        self.adaptation.set_state(state["adaptation"])
         self._previous_step = state["previous_step"]
         self.regime = self._schedule.label_at(self._previous_step)
         # A trunk's state has no clock of the regimes.
         self.world.set_clock(self.step)
         self.is_whole = True
-        self.inexact_resumes = state["inexact_resumes"] + ([] if exact else [self.step])
+        self.unrestored = list(dict.fromkeys(lost))
+        is_exact = exact and not (lost and self.step)
+        self.inexact_resumes = state["inexact_resumes"] + ([] if is_exact else [self.step])
 
     def _make_agent(self, agent_class: type[Agent], task: Task) -> Agent:
         config = self.config

@@ -111,7 +111,9 @@ class FileRecorder(Callback):
         shifts = self._experiment.config.regime.shifts_at_all
         if outcome.status == "diverged" or (outcome.status == "finished" and shifts):
             # Reports measure recovery from it, and score a diverged run with it.
-            self.status["random_return"] = random_returns(self._experiment.world, self._experiment.code)
+            self.status["random_return"] = random_returns(
+                self._experiment.world, self._experiment.code, self._experiment.fingerprint
+            )
         if outcome.status == "interrupted":
             # A scheduler's grace period may be short.
             self._write_status(outcome.status, outcome.cause)

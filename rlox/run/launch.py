@@ -11,6 +11,7 @@ from rlox.run.checkpoint import load_checkpoint
 from rlox.run.experiment import Experiment
 from rlox.run.file_recorder import FileRecorder
 from rlox.run.folder import RunFolder
+from rlox.run.notices import idle_settings
 from rlox.run.progress import Progress
 from rlox.run.signals import HeldSignals
 from rlox.run.trunks import TrunkKeeper, fork_from_cache
@@ -21,7 +22,8 @@ def launch(
     experiment: Experiment, until: int, folder: RunFolder | None, callbacks: Sequence[Callback] = ()
 ) -> Outcome:
     """Train to the step `until`, going on from what `folder` holds. A signal to stop is raised after saving."""
-    _note_late_shift(experiment, until)
+    for notice in idle_settings(experiment.config, until) if experiment.config.log.progress else ():
+        print(notice, file=sys.stderr)
     if folder is None:
         experiment.fix_schedule(until)
         with HeldSignals() as signals:
@@ -66,22 +68,20 @@ def resume(experiment: Experiment, folder: RunFolder) -> dict[str, Any] | None:
         raise RloxError(
             f"{folder.checkpoint} does not belong to the run in its folder. It was left as it is."
         )
+    if checkpoint["fingerprint"] != experiment.fingerprint and not experiment.config.allow_code_change:
+        raise RloxError(
+            f"{folder.path} was trained in another environment: its model or its factory's arguments differ. "
+            "Choose another run_dir, or set allow_code_change=true to go on with it."
+        )
     experiment.fix_schedule(checkpoint["config"]["algo"].get("schedule_steps"))
     # An experiment that wrote this checkpoint is there already, with an environment that needs no restoring.
     if experiment.step != checkpoint["step"] or not experiment.is_whole:
         experiment.set_state(checkpoint["state"])
+        if experiment.unrestored:
+            names = ", ".join(experiment.unrestored)
+            print(f"This resume is not exact, as {names} could not be restored.", file=sys.stderr)
     return checkpoint["record"]
 
 
 def _progress(experiment: Experiment, until: int) -> list[Callback]:
     return [Progress(experiment.step, until)] if experiment.config.log.progress else []
-
-
-def _note_late_shift(experiment: Experiment, until: int) -> None:
-    """Not an error, since the run may be extended."""
-    change = experiment.config.schedule.next_change(0)
-    if change and change.step >= until and experiment.config.log.progress:
-        print(
-            f"No shift falls in these {until} steps: the first is at {change.step} (regime.first).",
-            file=sys.stderr,
-        )

@@ -62,7 +62,7 @@ class Stream:
 
     def renormalise(self) -> None:
         if self.raw_obs is not None:
-            self.obs = self.agent.obs_stats.normalise(self.raw_obs)
+            self.obs = self.agent.normalise(self.raw_obs)
 
     def get_state(self) -> dict[str, Any]:
         return {"step": self.step, "task": self.task.get_state(), "raw_obs": self.raw_obs, "obs": self.obs}

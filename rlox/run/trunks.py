@@ -25,13 +25,14 @@ _WHOLE_NUMBERS = ("step", "length", "terminations")
 
 def fork_from_cache(experiment: Experiment, files: FileRecorder, recorders: Sequence[Callback]) -> bool:
     """Bring a run from step 0 to its trunk's end, logs and all, if the cache has that trunk."""
-    config = experiment.config
     listens = experiment.adaptation.detector is not None
     for with_detector in (True,) if listens else (True, False):
-        trunk = trunk_of(config, with_detector)
-        checkpoint = trunk and _finished_checkpoint(trunk)
-        if not checkpoint or (listens and checkpoint["state"]["adaptation"]["alarms"]):
+        trunk = _trunk_for(experiment, with_detector)
+        checkpoint = trunk and _finished_checkpoint(trunk, experiment.fingerprint)
+        if not (trunk and checkpoint) or (listens and checkpoint["state"]["adaptation"]["alarms"]):
             continue
+        if not _restores_exactly(trunk, checkpoint["state"]):
+            return False
         experiment.set_state(checkpoint["state"])
         _replay(_folder(trunk).path, checkpoint["record"], recorders)
         files.status["trunk"] = _folder(trunk).path.name
@@ -47,13 +48,14 @@ class TrunkKeeper(Callback):
         self._experiment = experiment
         self._source = folder
         self._files = files
-        self._trunk = trunk_of(experiment.config, with_detector=experiment.config.uses_detector)
+        self._trunk = _trunk_for(experiment, with_detector=experiment.config.uses_detector)
 
     def on_pause(self, step: int) -> None:
         if self._trunk is None or step < self._trunk.steps:
             return
         trunk, self._trunk, state = self._trunk, None, self._experiment.get_state()
-        if self._experiment.adaptation.firings or not _is_exact(state) or _finished_checkpoint(trunk):
+        is_cached = _finished_checkpoint(trunk, self._experiment.fingerprint)
+        if self._experiment.adaptation.firings or is_cached or not _restores_exactly(trunk, state):
             return
         try:
             # If another process has the folder, it is writing the same trunk.
@@ -68,13 +70,17 @@ class TrunkKeeper(Callback):
             print(f"The trunk was not cached: {error}", file=sys.stderr)
 
 
-def _folder(trunk: RunConfig | None) -> RunFolder:
-    assert trunk and trunk.run_dir
+def _folder(trunk: RunConfig) -> RunFolder:
+    assert trunk.run_dir
     return RunFolder(trunk.run_dir)
 
 
-def _finished_checkpoint(trunk: RunConfig) -> dict[str, Any] | None:
-    """None where the trunk is absent, unfinished, damaged or inexact: the run then trains from step 0."""
+def _trunk_for(experiment: Experiment, with_detector: bool) -> RunConfig | None:
+    return trunk_of(experiment.config, with_detector) if experiment.adaptation.waits_for_triggers else None
+
+
+def _finished_checkpoint(trunk: RunConfig, fingerprint: str) -> dict[str, Any] | None:
+    """None where the trunk is absent, unfinished, damaged or of another robot: the run then trains from step 0."""
     folder = _folder(trunk)
     try:
         checkpoint = load_checkpoint(folder.checkpoint)
@@ -85,12 +91,13 @@ def _finished_checkpoint(trunk: RunConfig) -> dict[str, Any] | None:
     # Parallel environments overshoot by less than their number.
     n_envs: Any = trunk.algo.get("n_envs", 1)
     at_fork = 0 <= checkpoint["step"] - trunk.steps < n_envs
-    return checkpoint if at_fork and _is_exact(checkpoint["state"]) else None
+    return checkpoint if at_fork and checkpoint["fingerprint"] == fingerprint else None
 
 
-def _is_exact(state: dict[str, Any]) -> bool:
-    tasks = state["stream"].get("tasks") or [state["stream"]["task"]]
-    return not state["inexact_resumes"] and not any(task["env"]["unsaved"] for task in tasks)
+def _restores_exactly(trunk: RunConfig, state: dict[str, Any]) -> bool:
+    trial = Experiment(trunk)
+    trial.set_state(state)
+    return not trial.inexact_resumes
 
 
 def _replay(folder: Path, record: dict[str, Any], recorders: Sequence[Callback]) -> None:

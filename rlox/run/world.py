@@ -13,6 +13,7 @@ from rlox.regimes.build import wrap
 from rlox.regimes.schedule import Schedule
 from rlox.regimes.shift import Nominal
 from rlox.regimes.wrapper import RegimeWrapper
+from rlox.run.global_generators import GlobalGenerators
 from rlox.seeding import stream_seed
 
 EnvFactory = Callable[..., gym.Env]
@@ -25,14 +26,14 @@ class World:
         self._factory = factory
         self._keep_images = keep_images
         self._in_training: list[gym.Env] = []
-        self._nominal = Nominal(self._nominal_env)
+        self._nominal = Nominal(self._nominal_env, lambda: GlobalGenerators(0).in_use())
 
     def training_task(self, index: int = 0) -> Task:
         """The task of the `index`-th parallel environment."""
         config, env = self.config, self._nominal_env()
         if config.regime.regimes:
             stride: Any = config.algo.get("n_envs", 1)
-            env = wrap(env, config.regime, config.schedule, self._nominal, stride)
+            env = self._under_regimes(env, config.regime.pattern, stride)
         self._in_training.append(env)
         return self._task(env, stream_seed(config.seed, "env", index))
 
@@ -40,15 +41,19 @@ class World:
         """A task of its own that stays in one regime, for evaluation."""
         if label not in self.regime_labels:
             raise unknown_choice("regime", label, self.regime_labels)
-        env, regime = self._nominal_env(**kwargs), self.config.regime
-        if regime.regimes:
-            env = wrap(env, regime, Schedule(regime.model_copy(update={"pattern": label}), 0), self._nominal)
-        return self._task(env, seed)
+        env = self._nominal_env(**kwargs)
+        return self._task(self._under_regimes(env, label) if self.config.regime.regimes else env, seed)
 
     def set_clock(self, step: int) -> None:
         for env in self._in_training:
             if isinstance(env, RegimeWrapper):
                 env.set_clock(step)
+
+    def _under_regimes(self, env: gym.Env, pattern: str, stride: int = 1) -> RegimeWrapper:
+        regime, seed = self.config.regime.model_copy(update={"pattern": pattern}), self.config.schedule.seed
+        # What a shift draws as it is built must not move the run, which is the trunk's until the shift.
+        with GlobalGenerators(seed).in_use():
+            return wrap(env, regime, Schedule(regime, seed), self._nominal, stride)
 
     def _nominal_env(self, **kwargs: Any) -> gym.Env:
         settings = self.config.env

@@ -115,7 +115,7 @@ class _Jobs:
 
     def _code(self, config: RunConfig) -> str:
         values = config.values()
-        modules = tuple(named_modules(values))
+        modules = (*named_modules(values), repr(config.env))
         if modules not in self._codes:
             self._codes[modules] = code_hash(values)
         return self._codes[modules]

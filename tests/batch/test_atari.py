@@ -22,7 +22,7 @@ def test_frames_are_those_of_gymnasiums_preprocessing():
         obs, *_, info = ours.step(action)
         frame, points, *_ = theirs.step(action)
         frames.append(frame), scores.append(points)
-        assert info["task_reward"] == points
+        assert info["rlox/task_reward"] == points
         if len(frames) >= 4:
             np.testing.assert_array_equal(obs, np.stack(frames[-4:], axis=-1))
     assert any(scores)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import pytest
+import torch
 from run_helpers import ROOT, assert_same_run, rows, same, small, status
 from toy_envs import Opaque
 
@@ -143,6 +144,7 @@ def test_after_an_edit_to_a_users_agent_no_trunk_or_run_is_reused(lab):
     in_lab("before", *lab, steps=120, cache="cache")
     source = Path("lab/my_lab.py")
     source.write_text(source.read_text().replace("0.99 *", "0.9 *"))
+    del sys.modules["my_lab"]
     assert in_lab("after", *lab, steps=120, cache="cache") is None
     for steps in (120, 130):
         with pytest.raises(RloxError, match="other code"):
@@ -161,6 +163,10 @@ def test_an_agent_in_ordinary_torch_can_be_frozen_and_reset(part, lab):
     for _ in range(4):
         trainer.train(10)
         states.append(trainer.agent.parts[part].get_state())
+    if part.endswith("optimizer"):
+        # Momentum goes on.
+        assert not same(states[2], states[3])
+        states = [[each.get("exp_avg_sq", torch.zeros(1)) for each in state] for state in states]
     assert [same(a, b) for a, b in pairwise(states)] == [False, False, True, False]
     trainer.train(1)
     optimizer = trainer.agent.optimizer

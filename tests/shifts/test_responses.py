@@ -28,7 +28,7 @@ def pieces(agent):
     """The state in the smallest pieces that a part may change."""
     state = agent.get_state()
     found = {name: state["parts"][name] for name in ("obs_stats", "td_scale")}
-    found["noise"] = state["noise"]
+    found["noise"] = agent.noise.get_state()
     for net in ("actor", "critic"):
         (rule,) = state["parts"][f"{net}_optimizer"]
         for age, (group, layers) in zip(rule["counters"], (("body", BODY), ("head", HEAD)), strict=False):

@@ -1,6 +1,5 @@
 """What the loop asks of a streaming agent, and the saving and restoring that each of them gets."""
 
-from copy import deepcopy
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,6 +7,7 @@ import torch
 from gymnasium.spaces import Box, Discrete
 
 from rlox.agents.base import Agent
+from rlox.errors import RloxError
 from rlox.nn.network import Network
 from rlox.nn.parts import copy_of
 from rlox.part import Part
@@ -16,14 +16,13 @@ from rlox.state import get_attributes, set_attributes
 from rlox.stats.observation_norm import NoNorm, ObservationNorm
 from rlox.stats.statistics import Statistics
 
-_MODULE_INTERNALS = frozenset(vars(torch.nn.Module()))
+_NOT_ATTRIBUTES = frozenset([*vars(torch.nn.Module()), "parts", "networks", "settings", "observation_space"])
 
 
 class StreamingAgent(Agent):
     """Learns from each transition once. On each step the loop calls `act`, `observe` and `learn`.
 
-    A checkpoint holds the parameters and buffers, the `parts`, and each attribute that is a torch optimiser,
-    a NumPy generator or plain data.
+    A checkpoint holds the parameters and buffers, the `parts`, and the attributes (see `rlox.state`).
     """
 
     settings_model: ClassVar[type[AgentSettings]] = AgentSettings
@@ -52,6 +51,17 @@ class StreamingAgent(Agent):
         """Called once for each observation, a reset's too. Returns what `act` and `learn` get, in float32."""
         return self.obs_stats.push(raw_obs)
 
+    def normalise(self, raw_obs: np.ndarray) -> np.ndarray:
+        """What `observe` returns, changing no state. Override the two together."""
+        if (
+            type(self).observe is not StreamingAgent.observe
+            and type(self).normalise is StreamingAgent.normalise
+        ):
+            raise RloxError(
+                f"{type(self).__name__} has its own `observe`, so it needs a `normalise` to match."
+            )
+        return self.obs_stats.normalise(raw_obs)
+
     def act(self, obs: np.ndarray) -> Any:
         raise NotImplementedError
 
@@ -72,7 +82,7 @@ class StreamingAgent(Agent):
         raise NotImplementedError(f"{type(self).__name__} needs a `choose` method to be evaluated.")
 
     def predict(self, obs: np.ndarray, rng: np.random.Generator | None) -> Any:
-        return self.choose(self.obs_stats.normalise(obs), rng)
+        return self.choose(self.normalise(obs), rng)
 
     def policy_distribution(self, obs: np.ndarray) -> tuple[np.ndarray, ...] | None:
         """For the `kl` probe: a Gaussian's (mean, std) before any squashing, or (probabilities,)."""
@@ -96,8 +106,7 @@ class StreamingAgent(Agent):
         parts = self.parts.items()
         return {
             "module": {name: copy_of(tensor) for name, tensor in self.state_dict().items()},
-            "attributes": get_attributes(self, skip={*_MODULE_INTERNALS, "parts", "networks"}),
-            "optimizers": {name: deepcopy(each.state_dict()) for name, each in self._optimizers().items()},
+            "attributes": get_attributes(self, _NOT_ATTRIBUTES, [*self.parts.values(), *self.modules()]),
             "parts": {name: part.get_state() for name, part in parts if not part.is_view},
             "frozen": [name for name, part in parts if part.frozen],
             "half_lives": {name: part.half_life for name, part in parts if isinstance(part, Statistics)},
@@ -108,17 +117,12 @@ class StreamingAgent(Agent):
         self.configure(**state["settings"])
         self.load_state_dict(state["module"])
         set_attributes(self, state["attributes"])
-        for name, optimizer in self._optimizers().items():
-            optimizer.load_state_dict(deepcopy(state["optimizers"][name]))
         for name, part in self.parts.items():
             if not part.is_view:
                 part.set_state(state["parts"][name])
             if isinstance(part, Statistics):
                 part.set_half_life(state["half_lives"][name])
             part.freeze(name in state["frozen"])
-
-    def _optimizers(self) -> dict[str, torch.optim.Optimizer]:
-        return {name: value for name, value in vars(self).items() if isinstance(value, torch.optim.Optimizer)}
 
 
 def td_signals(delta: float, sigma: float, value: float, entropy: float) -> dict[str, float]:

@@ -82,13 +82,6 @@ class EngineAgent(StreamingAgent):
                 network.clear_traces()
             network.set_rule(rule, **rule_settings)
 
-    def get_state(self) -> dict[str, Any]:
-        return {**super().get_state(), "noise": self.noise.get_state()}
-
-    def set_state(self, state: dict[str, Any]) -> None:
-        super().set_state(state)
-        self.noise.set_state(state["noise"])
-
     def _on_engine(
         self, name: str, module: torch.nn.Module, rule: type[Rule], rule_settings: dict[str, float]
     ) -> Network:
