@@ -57,7 +57,7 @@ def test_an_environment_that_cannot_be_saved_resumes_at_a_fresh_episode_and_says
 def test_other_settings_are_refused_with_their_keys_and_logging_is_no_setting():
     small(run_dir="run").train(1500)
     before = contents("run")
-    with pytest.raises(RloxError, match=r"(?s)algo.gamma: 0.99 there, 0.9 here.*seed: 0 there, 1 here"):
+    with pytest.raises(RloxError, match=r"(?s)algo.gamma: 0.95 there, 0.9 here.*seed: 0 there, 1 here"):
         small("pendulum", "algo.gamma=0.9", seed=1, run_dir="run")
     small(run_dir="run").train(1000)
     assert contents("run") == before
