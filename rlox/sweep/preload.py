@@ -11,10 +11,6 @@ import signal
 from contextlib import suppress
 from importlib import import_module
 
-# Ctrl-C is for the jobs. This process ends with its parent.
-for _number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-    signal.signal(_number, signal.SIG_IGN)
-
 
 def _load() -> None:
     import rlox
@@ -38,6 +34,10 @@ def _load() -> None:
         import_module("numba.core.registry").cpu_target.target_context.refresh()
 
 
+# Until there is a job to save, Ctrl-C ends this process at once. From then on it ends with its parent.
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 _load()
+for _number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    signal.signal(_number, signal.SIG_IGN)
 # Unloading torch would keep this process alive for a while after its sweep.
 atexit.register(os._exit, 0)

@@ -59,6 +59,10 @@ class Queue:
 
     def submit(self, context: HydraContext, config: DictConfig, jobs: Sequence[Job]) -> None:
         """Submit the jobs that are not in the queue yet. Forks start when their trunks have ended, in any way."""
+        if "%" in str(self._folder.path):
+            raise RloxError(
+                f"SLURM reads the % in {self._folder.path} as a pattern. Choose another hydra.sweep.dir."
+            )
         states = _states()
         earlier = read_json(self._record) if self._record.exists() else {}
         self._ids = {
