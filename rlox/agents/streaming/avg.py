@@ -33,26 +33,27 @@ class AVG(AVGFamily):
         terminated: bool,
         truncated: bool,
     ) -> dict[str, float]:
-        policy, next_policy, eta = self.policy, self.next_policy, self.settings.entropy_coef
+        settings, actor, critic = self.settings, self.actor, self.critic
+        policy, next_policy, eta = self.policy, self.next_policy, settings.entropy_coef
         # A time limit is no end of the MDP, so it bootstraps.
-        discount = 0.0 if terminated else self.settings.gamma
+        discount = 0.0 if terminated else settings.gamma
         sigma = self.td_scale.push(reward - eta * policy.log_prob, discount, terminated)
 
         # This draw only serves the target: `act` draws afresh, from the updated actor.
-        next_action = next_policy.sample(self.actor.peek(next_obs), self.noise.draw())
-        output, next_output = self.critic.forward_and_peek(obs, next_obs, action, next_action)
+        next_action = next_policy.sample(actor.peek(next_obs), self.noise.draw())
+        output, next_output = critic.forward_and_peek(obs, next_obs, action, next_action)
         q, next_q = output.item(), next_output.item()
         delta = reward + discount * (next_q - eta * next_policy.log_prob) - q
 
         # The critic descends (delta / sigma)^2. Either estimator reads it as it was before that step.
         error = 2 * delta / (sigma * sigma)
-        if self.settings.estimator == "reparameterised":
-            q_gradient = self.critic.learn(ITSELF, error)
-            self.actor.learn(policy.reparameterised_gradient(q_gradient, eta))
+        if settings.estimator == "reparameterised":
+            q_gradient = critic.learn(ITSELF, error)
+            actor.learn(policy.reparameterised_gradient(q_gradient, eta))
         else:
-            baseline = self.critic.peek(obs, policy.mode()).item()
-            self.critic.learn(ITSELF, error)
-            self.actor.learn(policy.likelihood_gradient(q - baseline, eta))
+            baseline = critic.peek(obs, policy.mode()).item()
+            critic.learn(ITSELF, error)
+            actor.learn(policy.likelihood_gradient(q - baseline, eta))
         return td_signals(delta, sigma, q, -policy.log_prob)
 
     def estimator_variances(self, obs: np.ndarray, rng: np.random.Generator, draws: int) -> dict[str, float]:
