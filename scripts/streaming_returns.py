@@ -1,6 +1,6 @@
 """Trains each streaming agent with its defaults on five seeds, and writes outputs/tables/streaming-returns.
 
-Runs that are finished are not trained again. All of them take about 25 minutes of one core.
+Runs that are finished are not trained again. All of them take about 17 minutes of one core.
 """
 
 import argparse
