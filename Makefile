@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: help run test bench bench-streaming
+.PHONY: help run test test-slurm sync bench bench-streaming bench-batch bench-sweep bench-report
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-17s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -17,10 +17,25 @@ test: .venv/.test ## lint, types, import directions and tests
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
 
-bench: bench-streaming ## every benchmark; use a quiet machine
+test-slurm: .venv/.test ## sweeps on a one-node SLURM on loopback; see docs/sweeps.md
+	$(BIN)/python scripts/local_slurm.py $(BIN)/pytest --quiet tests/sweep/test_sweep_slurm.py
+
+sync: .venv/.run ## upload the offline W&B runs under DIR (outputs)
+	$(BIN)/rlox-sync "$${DIR:-outputs}"
+
+bench: bench-streaming bench-batch bench-sweep bench-report ## every benchmark; use a quiet machine
 
 bench-streaming: .venv/.run ## the streaming agents, in bare Gymnasium steps; CASES=avg picks some
 	$(BIN)/python scripts/bench.py $(CASES)
+
+bench-batch: .venv/.bench ## the batch agents beside Stable-Baselines3 and SBX
+	$(BIN)/python scripts/bench_batch.py
+
+bench-sweep: .venv/.run ## a sweep on all cores against one in series, and a job's overhead
+	$(BIN)/python scripts/bench_sweep.py
+
+bench-report: .venv/.run ## reports on 100 and 1,000 runs
+	$(BIN)/python scripts/bench_report.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -1,10 +1,14 @@
-"""Replacing a file so that a reader, a crash or a full disk never meets half of it."""
+"""Writing files so that a crash, a full disk or a second process never leaves half of one."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+from filelock import AcquireReturnProxy, FileLock, Timeout
+
+from rlox.errors import RloxError
 
 
 @contextmanager
@@ -23,3 +27,14 @@ def replace_atomically(path: Path, *, shared: bool = False) -> Iterator[BinaryIO
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def take_lock(path: Path, folder: Path, refusal: str) -> AcquireReturnProxy:
+    """Become the only writer of `folder`, until the end of a `with`. The system lets go if the process is killed."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return FileLock(path).acquire(blocking=False)
+    except Timeout:
+        raise RloxError(refusal) from None
+    except OSError as error:
+        raise RloxError(f"Cannot write to {folder}: {error.strerror}.") from None

@@ -81,7 +81,7 @@ class _KernelCache(NullCache):
             codegen.magic_tuple(),
             numba.__version__,
             sys.version,
-            _kernel_sources(),
+            kernel_sources(),
         )
         folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("rlox")
         return Path(folder, "kernels", f"{self._function.__name__}-{_digest(repr(key).encode())}")
@@ -90,16 +90,16 @@ class _KernelCache(NullCache):
 def _describe(part: Any) -> str:
     if not hasattr(part, "__qualname__"):
         return repr(part)
-    return f"{part.__qualname__}:{_module_source(part.__module__)}"
+    return f"{part.__qualname__}:{module_source(part.__module__)}"
 
 
 @cache
-def _module_source(name: str) -> str:
+def module_source(name: str) -> str:
     return _digest(inspect.getsource(sys.modules[name]).encode())
 
 
 @cache
-def _kernel_sources() -> str:
+def kernel_sources() -> str:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     return _digest(b"".join(source for source in sources if b"numba" in source or b"rlox.jit" in source))
 

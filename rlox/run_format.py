@@ -11,8 +11,5 @@ CHECKPOINT = "checkpoint.pt"
 CURVE = "curve.png"
 TRACEBACK = "error.txt"
 
-# Their versions go into run.json, and into a trunk's key.
-LIBRARIES = ("rlox", "torch", "numba", "numpy", "gymnasium", "mujoco", "hydra-core")
-
 # Top-level settings that cannot change what a run computes. Nor does `steps`, which only says where it ends.
 NOT_IDENTITY = ("run_dir", "cache_dir", "allow_code_change", "log", "wandb", "cluster", "search", "study")

@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from rlox import run_format
 from rlox.agents.base import Agent
 from rlox.config.arguments import Choice, config_from_arguments
-from rlox.config.identity import named_modules
+from rlox.config.code_hash import named_modules
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
 from rlox.run.callback import Callback

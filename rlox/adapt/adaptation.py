@@ -18,7 +18,11 @@ from rlox.targets import construct, find_class
 
 # Sees (obs, action, reward, next_obs, signals) after a step, and returns whether the loop must pause.
 Watch = Callable[[np.ndarray, Any, float, np.ndarray, Any], bool]
-_SWITCHES = {"obs_stats": "algo.obs_norm", "td_scale": "algo.td_scaling", "weight_scale": "algo.pnorm"}
+_SWITCHES = {
+    "obs_stats": "algo.obs_norm",
+    "td_scale": "algo.td_scaling or algo.reward_scaling",
+    "weight_scale": "algo.pnorm",
+}
 
 
 class _Rule(NamedTuple):

@@ -92,6 +92,11 @@ class RunConfig(Settings):
         return {key: value for key, value in self.algo.items() if key not in ("name", "_target_")}
 
     @property
+    def n_envs(self) -> int:
+        """How many environments step together, and so the steps that a run takes at a time."""
+        return int(self.agent_settings.get("n_envs", 1))
+
+    @property
     def rules(self) -> list[RuleSettings]:
         return rules_in(self.adapt)
 

@@ -1,12 +1,11 @@
 """Which part of a run others can share. Imports no torch."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 from rlox.adapt.triggers import make_trigger
-from rlox.config.identity import code_hash, digest, identity_settings
+from rlox.config.code_hash import code_hash, library_versions
+from rlox.config.identity import digest, identity_settings
 from rlox.config.schema import RunConfig
-from rlox.run_format import LIBRARIES
 from rlox.seeding import stream_seed
 
 
@@ -28,7 +27,7 @@ def trunk_of(config: RunConfig, with_detector: bool = True) -> RunConfig | None:
         values["algo"]["schedule_steps"] = config.steps
     trunk = RunConfig.from_values(values)
     values, logging = trunk.values(), trunk.log.model_dump(exclude={"progress", "checkpoint_seconds"})
-    key = digest([identity_settings(values), fork, logging, code_hash(values), list(map(version, LIBRARIES))])
+    key = digest([identity_settings(values), fork, logging, code_hash(values), library_versions()])
     trunk.run_dir = str(Path(config.cache_dir).expanduser().absolute() / "trunks" / key)
     return trunk
 

@@ -13,8 +13,9 @@ from rlox.agents.base import Agent
 from rlox.agents.batch.base import BatchAgent
 from rlox.agents.catalogue import algorithms_for
 from rlox.agents.streaming.base import StreamingAgent
+from rlox.config.code_hash import code_hash
 from rlox.config.groups import changed_keys
-from rlox.config.identity import code_hash, digest
+from rlox.config.identity import digest
 from rlox.config.schema import RunConfig
 from rlox.envs.task import Task
 from rlox.errors import RloxError
@@ -50,7 +51,6 @@ class Experiment:
         self._schedule = config.schedule
         # The label of the last step's regime.
         self.regime = self._schedule.label_at(0)
-        self._previous_step = 0
         self._tally = Tally()
         self._generators = GlobalGenerators(stream_seed(config.seed, "global"))
         agent_class = find_class(config.agent_target, Agent)
@@ -89,13 +89,13 @@ class Experiment:
         """
         self.is_whole = False
         # Parallel environments may have stepped past a shift by less than their number.
-        change = self._schedule.next_change(self._previous_step + 1)
+        change = self._schedule.next_change(self.step - self.config.n_envs + 1)
         if change and change.step <= self.step:
             self._close_window(callbacks)
             _report_event(callbacks, self.step, "shift", f"{change.old}->{change.new}")
             if self.diagnostics:
                 self.diagnostics.start_regime()
-        self._previous_step, self.regime = self.step, self._schedule.label_at(self.step)
+        first_step, self.regime = self.step, self._schedule.label_at(self.step)
         change = self._schedule.next_change(self.step + 1)
         window_steps = self.config.log.window_steps
         window_end = (self.step // window_steps + 1) * window_steps
@@ -107,7 +107,7 @@ class Experiment:
                 self.stream.advance(min(filter(None, pauses)))
         finally:
             for event in events:
-                _report_event(callbacks, self._previous_step, *event)
+                _report_event(callbacks, first_step, *event)
             self._report_episodes(callbacks)
         if self.step >= window_end:
             self._close_window(callbacks)
@@ -136,7 +136,6 @@ class Experiment:
             "recent_returns": list(self.recent_returns),
             "episodes": self.episodes,
             "adaptation": self.adaptation.get_state(),
-            "previous_step": self._previous_step,
             "inexact_resumes": list(self.inexact_resumes),
         }
 
@@ -151,8 +150,7 @@ class Experiment:
             self.diagnostics.set_state(state["diagnostics"])
         self.recent_returns = deque(state["recent_returns"], maxlen=RECENT_EPISODES)
         self.episodes = state["episodes"]
-        self._previous_step = state["previous_step"]
-        self.regime = self._schedule.label_at(self._previous_step)
+        self.regime = self._schedule.label_at(max(0, self.step - self.config.n_envs))
         # A trunk's state has no clock of the regimes.
         self.world.set_clock(self.step)
         self.is_whole = True

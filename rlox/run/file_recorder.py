@@ -4,10 +4,10 @@ import os
 import platform
 import time
 import traceback
-from importlib.metadata import version
 from typing import Any
 
 from rlox import run_format
+from rlox.config.code_hash import library_versions
 from rlox.config.identity import digest, identity_settings
 from rlox.run.callback import Callback, Outcome, Row
 from rlox.run.checkpoint import save_checkpoint
@@ -48,7 +48,7 @@ class FileRecorder(Callback):
             "earlier_code": [code for code in dict.fromkeys(codes) if code != experiment.code],
             "versions": {
                 "python": platform.python_version(),
-                **{name: version(name) for name in run_format.LIBRARIES},
+                **library_versions(),
             },
             "wandb_id": earlier.get("wandb_id") or os.urandom(6).hex(),
         }

@@ -2,20 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from filelock import FileLock, Timeout
 
 from rlox import run_format
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
-from rlox.files import replace_atomically
+from rlox.files import replace_atomically, take_lock
 
 _FILES = (
     run_format.CONFIG,
@@ -43,18 +41,8 @@ class RunFolder:
                 break
         return cls(path)
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        """Be the folder's only writer. The system lets go of the lock if the process is killed."""
-        try:
-            self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise RloxError(f"Another process is writing to {self.path}.") from None
-        except OSError as error:
-            raise RloxError(f"Cannot write to {self.path}: {error.strerror}.") from None
-        with lock:
-            yield
+    def claimed(self) -> AbstractContextManager[Any]:
+        return take_lock(self.path / ".lock", self.path, f"Another process is writing to {self.path}.")
 
     def status(self) -> dict[str, Any] | None:
         """The content of `run.json`, or None if no run has started here."""

@@ -1,26 +1,20 @@
 """Forking a run from a cached trunk, and leaving a trunk in the cache for the next."""
 
-import csv
-import heapq
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
-from pathlib import Path
 from typing import Any
 
-from rlox import run_format
 from rlox.config.schema import RunConfig
 from rlox.config.trunk import trunk_of
 from rlox.errors import RloxError
-from rlox.run.callback import Callback, Outcome, Row
+from rlox.run.callback import Callback, Outcome
 from rlox.run.checkpoint import load_checkpoint
 from rlox.run.csv_log import CsvLog
 from rlox.run.experiment import Experiment
 from rlox.run.file_recorder import FileRecorder
 from rlox.run.folder import RunFolder
-
-_WHOLE_NUMBERS = ("step", "length", "terminations")
+from rlox.run.replay import replay
 
 
 def fork_from_cache(experiment: Experiment, files: FileRecorder, recorders: Sequence[Callback]) -> bool:
@@ -34,7 +28,7 @@ def fork_from_cache(experiment: Experiment, files: FileRecorder, recorders: Sequ
         if not _restores_exactly(trunk, checkpoint["state"]):
             return False
         experiment.set_state(checkpoint["state"])
-        _replay(_folder(trunk).path, checkpoint["record"], recorders)
+        replay(_folder(trunk).path, recorders, checkpoint["record"]["rows"])
         files.status["trunk"] = _folder(trunk).path.name
         files.save()
         return True
@@ -63,7 +57,7 @@ class TrunkKeeper(Callback):
                 copy = Experiment(trunk)
                 files = FileRecorder(_folder(trunk), copy, None)
                 copy.set_state(state)
-                _replay(self._source.path, self._files.record(), [files])
+                replay(self._source.path, [files], self._files.record()["rows"])
                 files.save()
                 files.on_end(Outcome("finished"))
         except OSError as error:
@@ -89,8 +83,7 @@ def _finished_checkpoint(trunk: RunConfig, fingerprint: str) -> dict[str, Any] |
     except RloxError:
         return None
     # Parallel environments overshoot by less than their number.
-    n_envs: Any = trunk.algo.get("n_envs", 1)
-    at_fork = 0 <= checkpoint["step"] - trunk.steps < n_envs
+    at_fork = 0 <= checkpoint["step"] - trunk.steps < trunk.n_envs
     return checkpoint if at_fork and checkpoint["fingerprint"] == fingerprint else None
 
 
@@ -98,23 +91,3 @@ def _restores_exactly(trunk: RunConfig, state: dict[str, Any]) -> bool:
     trial = Experiment(trunk)
     trial.set_state(state)
     return not trial.inexact_resumes
-
-
-def _replay(folder: Path, record: dict[str, Any], recorders: Sequence[Callback]) -> None:
-    """Hand a folder's episodes and windows to `recorders`, in the order in which they came about."""
-    episodes, windows = (
-        _rows(folder / name, record["rows"][name]) for name in (run_format.EPISODES, run_format.METRICS)
-    )
-    for row in heapq.merge(episodes, windows, key=lambda row: row["step"]):
-        for recorder in recorders:
-            (recorder.on_window if "reward_per_step" in row else recorder.on_episode)(row)
-
-
-def _rows(path: Path, count: int) -> Iterator[Row]:
-    with path.open(encoding="utf-8", newline="") as file:
-        for row in islice(csv.DictReader(file), count):
-            yield {
-                name: text if name == "regime" else int(text) if name in _WHOLE_NUMBERS else float(text)
-                for name, text in row.items()
-                if text
-            }

@@ -10,15 +10,17 @@ from typing import Any
 
 from hydra.core.utils import env_override
 
-from rlox import run_format
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
 from rlox.run.callback import Callback, Outcome, Row
+from rlox.run.replay import replay
 
 # `wandb sync` passes over a log that has this mark beside it.
 SYNCED = ".wandb.synced"
 # How long a run waits for the server, at its start and at its end.
 WAIT_SECONDS = 20
+# A lone `log` call wakes W&B's threads, and costs eight times as much as one in a burst.
+_BURST_SECONDS = 1.0
 _FLUSH_SECONDS = 1
 
 
@@ -53,7 +55,8 @@ class WandbRecorder(Callback):
         self._run: Any = None
         self._safe_file = folder / "wandb" / "logged_steps"
         self._skipped_steps = self._logged_step = self._ripening_step = 0
-        self._ripening_since = time.monotonic()
+        self._waiting: list[Row] = []
+        self._ripening_since = self._sent_at = time.monotonic()
         with self._survived():
             self._run = _start(config, folder, run_id)
             # A logged value, because W&B drops rows in silence when its own step goes back after a resume.
@@ -69,16 +72,15 @@ class WandbRecorder(Callback):
             row = row | {"episode/return": fmean(self._returns), "episode/length": fmean(self._lengths)}
             self._returns, self._lengths = [], []
         if self._run is not None and row["step"] > self._skipped_steps:
-            with self._survived():
-                self._run.log(row)
-                self._logged_step = row["step"]
-                if time.monotonic() - self._ripening_since > 3 * _FLUSH_SECONDS:
-                    self._mark_safe(self._ripening_step)
-                    self._ripening_step, self._ripening_since = self._logged_step, time.monotonic()
+            self._waiting.append(row)
+            if time.monotonic() - self._sent_at >= _BURST_SECONDS:
+                with self._survived():
+                    self._send()
 
     def on_end(self, outcome: Outcome) -> None:
         if self._run is not None:
             with self._survived():
+                self._send()
                 settings = self._run.settings
                 self._run.summary["status"] = outcome.status
                 self._run.finish(exit_code=int(outcome.status == "failed"))
@@ -86,13 +88,19 @@ class WandbRecorder(Callback):
                 if settings.mode == "online":
                     Path(settings.sync_file).with_suffix(SYNCED).touch()
 
-    def _catch_up(self, folder: Path) -> None:
-        # Here, because a sweep checks for a key without loading torch.
-        from rlox.run.trunks import _replay
+    def _send(self) -> None:
+        for row in self._waiting:
+            self._run.log(row)
+            self._logged_step = row["step"]
+        self._waiting, self._sent_at = [], time.monotonic()
+        if self._sent_at - self._ripening_since > 3 * _FLUSH_SECONDS:
+            self._mark_safe(self._ripening_step)
+            self._ripening_step, self._ripening_since = self._logged_step, self._sent_at
 
+    def _catch_up(self, folder: Path) -> None:
         with suppress(OSError, ValueError):
             self._skipped_steps = int(self._safe_file.read_text())
-        _replay(folder, {"rows": dict.fromkeys([run_format.EPISODES, run_format.METRICS])}, [self])
+        replay(folder, [self])
         self._skipped_steps = 0
 
     def _mark_safe(self, step: int) -> None:

@@ -32,8 +32,7 @@ class World:
         """The task of the `index`-th parallel environment."""
         config, env = self.config, self._nominal_env()
         if config.regime.regimes:
-            stride: Any = config.algo.get("n_envs", 1)
-            env = self._under_regimes(env, config.regime.pattern, stride)
+            env = self._under_regimes(env, config.regime.pattern, config.n_envs)
         self._in_training.append(env)
         return self._task(env, stream_seed(config.seed, "env", index))
 

@@ -10,13 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock, Timeout
 
 from rlox import run_format
 from rlox.config.identity import digest, identity_settings
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError, unknown_choice
-from rlox.files import replace_atomically
+from rlox.files import replace_atomically, take_lock
 from rlox.sweep.job import Job, slug
 
 PLANS = "plans"
@@ -44,14 +43,9 @@ class SweepFolder:
         """Be the only sweep that starts jobs here. The system lets go of the lock if the process is killed."""
         if (self.path / run_format.STATUS).exists():
             raise RloxError(f"{self.path} is the folder of one run. Choose another hydra.sweep.dir.")
-        try:
-            self.notes.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.private / "lock").acquire(blocking=False)
-        except Timeout:
-            raise RloxError(f"Another sweep is running in {self.path}. Let it end first.") from None
-        except OSError as error:
-            raise RloxError(f"Cannot write to {self.path}: {error.strerror}.") from None
-        with lock:
+        refusal = f"Another sweep is running in {self.path}. Let it end first."
+        with take_lock(self.private / "lock", self.path, refusal):
+            self.notes.mkdir(exist_ok=True)
             self.stop_request.unlink(missing_ok=True)
             self.kill_request.unlink(missing_ok=True)
             yield

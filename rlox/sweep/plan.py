@@ -10,8 +10,8 @@ from typing import Any
 
 import yaml
 
+from rlox.config.code_hash import code_hash, named_modules
 from rlox.config.compose import ConfigLoader
-from rlox.config.identity import code_hash, named_modules
 from rlox.config.schema import RunConfig
 from rlox.config.trunk import trunk_of
 from rlox.errors import RloxError

@@ -15,17 +15,17 @@ from importlib import import_module
 def _load() -> None:
     import rlox
     from rlox import jit
-    from rlox.config.identity import code_hash
+    from rlox.config.code_hash import code_hash
 
     code_hash({})
-    jit._kernel_sources()
+    jit.kernel_sources()
     modules = (module.name for module in pkgutil.walk_packages(rlox.__path__, "rlox."))
     for name in modules:
         if not name.startswith(("rlox.analysis", "rlox.studies", "rlox.sweep")):
             # The job that needs a broken module reports it.
             with suppress(Exception):
                 import_module(name)
-                jit._module_source(name)
+                jit.module_source(name)
     # joblib, because a process that its workers start is told to use joblib's own start method.
     for name in ("rlox.sweep.train", "rlox.sweep.local", "joblib", "wandb", "matplotlib.figure"):
         with suppress(Exception):

@@ -6,8 +6,8 @@ import pytest
 from run_helpers import ROOT
 
 from rlox import RloxError
+from rlox.config.code_hash import code_hash
 from rlox.config.compose import CONF, compose, resolve
-from rlox.config.identity import code_hash
 from rlox.config.schema import RunConfig
 
 NEEDS = {"env=gym": ["env.id=Any-v0"], "adapt=set": ["+adapt.settings.gamma=0.9"]}

@@ -16,7 +16,7 @@ from run_helpers import assert_same_run, rows, small, status
 from toy_envs import Counting, GloballyNoisy
 
 from rlox import Response, RloxError, Shift, StreamingAgent, Trainer, with_regime
-from rlox.config.identity import code_hash
+from rlox.config.code_hash import code_hash
 from rlox.run.checkpoint import load_checkpoint
 
 Phase = enum.Enum("Phase", "day night")

@@ -67,8 +67,7 @@ def is_same(name, state, other):
 
 def assert_end_alike(experiment, twin):
     states = [advance(each, END + 20).get_state() for each in (experiment, twin)]
-    # Where the loop last paused is no part of the result.
-    assert differences(*states) in ([], ["/previous_step"])
+    assert differences(*states) == []
 
 
 def assert_resumes_exactly(experiment, twin):

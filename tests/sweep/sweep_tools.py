@@ -97,8 +97,6 @@ def results_of(run_dir):
     from rlox.run.checkpoint import load_checkpoint
 
     state = load_checkpoint(run_dir / "checkpoint.pt")["state"]
-    # Where the loop last paused, which depends on the clock and changes no result.
-    state.pop("previous_step", None)
     return logs_of(run_dir) | dict(_leaves(state))
 
 
