@@ -170,6 +170,10 @@ def test_an_offset_so_large_that_it_excuses_all_errors_shows_in_the_starts():
     assert_one_alarm(alarms_of(tape, error_ratio=1e6), "episodes start elsewhere")
 
 
+def test_an_offset_shows_in_the_jump_at_its_onset():
+    assert_one_alarm(alarms_of(springs(8000, offset=50), error_threshold=1e6), "jumped and stayed")
+
+
 def test_a_large_observation_takes_no_more_memory_than_max_entries():
     tape = springs(7200, pay=10)
     wide = with_entries(tape, np.random.default_rng(0).normal(size=(7201, 340)))

@@ -10,6 +10,7 @@ from rlox.adapt.detector_evidence import (
     BLOCK_STEPS,
     BrokenLaws,
     ChangedStrength,
+    Jump,
     MovedStarts,
     ReversedEffects,
 )
@@ -76,6 +77,7 @@ class Detector(Stateful):
         self._laws = BrokenLaws(self._model.channels, settings)
         self._strength = ChangedStrength(settings)
         self._reversals = ReversedEffects(self._model.channels, settings)
+        self._jump = Jump()
         self._starts = MovedStarts(len(self._entries))
 
     def _parts(self) -> dict[str, Stateful]:
@@ -115,6 +117,8 @@ class Detector(Stateful):
             return f"{'weaker' if weaker > stronger else 'stronger'} effect of actions"
         if broken.max() >= 1:
             return f"large errors in {self._name(broken)}"
+        if self._jump.weigh(block, model) >= 1:
+            return "observations jumped and stayed"
         return None if moved is None else f"episodes start elsewhere in {self._name(moved)}"
 
     def _name(self, progress: np.ndarray) -> str:

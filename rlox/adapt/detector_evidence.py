@@ -15,6 +15,9 @@ _LONE_CHANNEL_TOLERANCE = 0.4
 # Levels of a block's nearness: the forecast is less trusted below the first, and the second marks strange inputs.
 _TRUSTED, _STRANGE = 0.2, 0.1
 _KNOWN_STARTS = 8
+# A contact can turn an action's effect on one channel round for a while, but only weakly.
+_REVERSAL_TOLERANCE = 0.25
+_BLOCKS_AFTER_JUMP = 3
 
 
 def _cusum(evidence: np.ndarray, per_step: np.ndarray) -> np.ndarray:
@@ -79,15 +82,32 @@ class ReversedEffects(Stateful):
 
     def weigh(self, block: Block, model: StepModel) -> np.ndarray:
         against = block.agreement * model.driven * -(block.nearness**2)
-        self._evidence = _cusum(self._evidence, against - self._settings.action_tolerance)
+        self._evidence = _cusum(self._evidence, against - _REVERSAL_TOLERANCE)
         return self._evidence / self._settings.action_threshold
+
+
+class Jump(Stateful):
+    """Did one step break most laws at once, and have the observations been strange ever since?
+
+    The laws excuse errors in strange states, since the agent may have gone there. But it cannot get there in one
+    step, and a glitch does not stay.
+    """
+
+    def __init__(self) -> None:
+        self._blocks_since: int | None = None
+
+    def weigh(self, block: Block, model: StepModel) -> float:
+        if self._blocks_since is not None and block.nearness < _STRANGE:
+            self._blocks_since += 1
+        else:
+            self._blocks_since = 0 if block.jolted > max(1, model.is_lively.sum() / 2) else None
+        return (self._blocks_since or 0) / _BLOCKS_AFTER_JUMP
 
 
 class MovedStarts(Stateful):
     """By entry: do strange observations outlast a reset?
 
-    The laws excuse errors in strange states, since the agent may have gone there. But it has no say in where an
-    episode starts.
+    The agent has no say in where an episode starts.
     """
 
     def __init__(self, entries: int) -> None:

@@ -21,6 +21,8 @@ _YOUNG_MEMORY = 0.25
 _EXCESS_RANGE = -1.0, 2.0
 # An error counts as at most this many limits towards the usual size, so that a glitch does not blind a channel.
 _GLITCH = 30.0
+# An error of this many limits jolts its channel.
+_JOLT = 3.0
 _LEAST_SQUARE, _MOST_SQUARE = (math.exp(2 * bound) for bound in _EXCESS_RANGE)
 
 # A call costs more with each array, so the kernel's vectors are the rows of two.
@@ -29,7 +31,9 @@ _ORIGIN, _LAST_OBS, _START, _JOINT, _RESIDUAL, _MEAN, _PER_SPREAD, _PER_REST = r
 # Those of `_channels`: what a step reads or scribbles on, the sums for `refit`, and the sums for `take_block`.
 _PER_SCALE, _PER_EFFECT, _PER_LIMIT, _FROM_STATE, _FROM_ACTION, _PULL = range(6)
 _SIZE, _MOVED, _CLIPPED_ERROR, _INSIDE = range(6, 10)
-_SQUARE, _EXCESS, _EFFECT, _ERROR, _ERROR_EFFECT, _OUTCOME, _OUTCOME_EFFECT, _NEARNESS = range(10, 18)
+_SQUARE, _EXCESS, _EFFECT, _ERROR, _ERROR_EFFECT, _OUTCOME, _OUTCOME_EFFECT, _OVERALL = range(10, 18)
+# The row `_OVERALL` is not by channel. Its columns:
+_NEARNESS, _JOLTED = range(2)
 
 
 class Block(NamedTuple):
@@ -45,6 +49,8 @@ class Block(NamedTuple):
     agreement: np.ndarray
     # The mean of 1 / max(1, d^2), where d is the distance of the inputs from the usual ones.
     nearness: float
+    # The most channels that one step jolted.
+    jolted: int
     # The first observation of the last episode that began among these steps, if one did.
     start: np.ndarray | None
 
@@ -71,7 +77,7 @@ class StepModel(Stateful):
         self._age = 0
         self._has_started = False
         self._vectors = np.zeros((_PER_REST + 1, size))
-        self._channels = np.zeros((_NEARNESS + 1, channels))
+        self._channels = np.zeros((_OVERALL + 1, channels))
         # The map from the joint vector to its residuals, transposed, and the sum of its products.
         self._squares = np.stack([np.eye(size), np.zeros((size, size))])
         # The forecast's weights on the inputs' residuals, and the sum of its gradients.
@@ -115,12 +121,14 @@ class StepModel(Stateful):
         self._channels[_PER_LIMIT] = _inverse(limits)
 
     def take_block(self, steps: int) -> Block:
-        square, excess, effect, *with_effect, nearness = self._channels[_SQUARE:] / steps
+        square, excess, effect, *with_effect, overall = self._channels[_SQUARE:] / steps
         error, error_effect, outcome, outcome_effect = with_effect
         start = self._vectors[_START, : len(self._entries)].copy() if self._has_started else None
         self._channels[_SQUARE:], self._has_started = 0, False
         response, agreement = error_effect - error * effect, outcome_effect - outcome * effect
-        return Block(square, excess, response, agreement, nearness[0], start)
+        return Block(
+            square, excess, response, agreement, overall[_NEARNESS], round(overall[_JOLTED] * steps), start
+        )
 
     def refit(self, steps: int) -> bool:
         """Learn from the last `steps` steps. Returns False if they overflowed, which leaves the model useless."""
@@ -237,7 +245,7 @@ def _add(
     # A linear model errs in proportion to how far it extrapolates, and that is no news about the world.
     # Mahalanobis's distance alone would excuse too much, since a steady gait ties the inputs tightly together.
     nearness = 1 / max(1.0, math.sqrt(plain_square * input_square) / inputs)
-    channels[_NEARNESS, 0] += nearness
+    channels[_OVERALL, _NEARNESS] += nearness
     # However odd a step is, it teaches little more than any other.
     weight = 1 / max(1.0, joint_square / (2 * size))
 
@@ -246,6 +254,7 @@ def _add(
         value, row = residual[j], _FROM_STATE if j < first_action else _FROM_ACTION
         for i in range(width):
             channels[row, i] += maps[0, j, i] * value
+    jolted = 0
     for i in range(width):
         target = joint[inputs + i]
         error = target - channels[_FROM_STATE, i] - channels[_FROM_ACTION, i]
@@ -262,6 +271,7 @@ def _add(
         square = residual[inputs + i] ** 2 * nearness / max(1.0, own_square * nearness)
         over_limit = square * channels[_PER_LIMIT, i] ** 2
         channels[_SQUARE, i] += square / max(1.0, over_limit / _GLITCH**2)
+        jolted += moved and over_limit > _JOLT**2
         channels[_EXCESS, i] += _excess(over_limit * moved)
         effect = _clip(channels[_FROM_ACTION, i] * channels[_PER_EFFECT, i], 2.0)
         outcome = moved * _clip(scaled + channels[_FROM_ACTION, i] * channels[_PER_SCALE, i], 1.0)
@@ -271,6 +281,7 @@ def _add(
         channels[_ERROR_EFFECT, i] += scaled * effect
         channels[_OUTCOME, i] += outcome
         channels[_OUTCOME_EFFECT, i] += outcome * effect
+    channels[_OVERALL, _JOLTED] = max(channels[_OVERALL, _JOLTED], jolted)
 
     for j in range(size):
         value = weight * joint[j]
