@@ -94,8 +94,8 @@ class Comparison:
                     "unfinished": len(arm.runs) - len(arm.results),
                     "after_step": int(np.median(list(starts))) if starts else np.nan,
                     "to_step": arm.steps,
-                    **_columns("mean", intervals.mean_interval(self.scores(arm))),
-                    **_columns("final", intervals.mean_interval(self._means(arm.results, end))),
+                    **interval_columns("mean", intervals.mean_interval(self.scores(arm))),
+                    **interval_columns("final", intervals.mean_interval(self._means(arm.results, end))),
                 }
             )
         return pd.DataFrame(rows)
@@ -118,11 +118,11 @@ class Comparison:
                     **_names(arm),
                     "baseline": baseline.agent if baseline.task == arm.task else baseline.label,
                     "pairs": len(theirs),
-                    **_columns("difference", intervals.paired_difference(ours, theirs)),
+                    **interval_columns("difference", intervals.paired_difference(ours, theirs)),
                     "comparisons": comparisons[arm.task],
                     "corrected_low": corrected.low,
                     "corrected_high": corrected.high,
-                    "verdict": _verdict(corrected),
+                    "verdict": verdict(corrected),
                 }
             )
         return pd.DataFrame(rows)
@@ -152,7 +152,9 @@ class Comparison:
                 "agent": agent,
                 "tasks": len(tasks),
                 "runs": sum(len(known[agent, task]) for task in tasks),
-                **_columns("shortfall", intervals.interquartile_mean([known[agent, task] for task in tasks])),
+                **interval_columns(
+                    "shortfall", intervals.interquartile_mean([known[agent, task] for task in tasks])
+                ),
             }
             for agent in agents
             if len(tasks) > 1
@@ -210,10 +212,10 @@ def _recovery(phases: dict[Run, Phase], reference: Arm | None) -> tuple[dict[str
         "after_step": typical.start,
         "reference": reference.label if reference else OWN_LEVEL,
         "seeds": len(phases),
-        **_columns("return", intervals.mean_interval(scores)),
+        **interval_columns("return", intervals.mean_interval(scores)),
         "reference_return": level_mean,
         "random_return": random_return,
-        **_columns(
+        **interval_columns(
             "shortfall", intervals.shortfall(scores, level, random_return) if reference else Interval()
         ),
         "recovered": np.nan if np.isnan(steps).any() else int(np.isfinite(steps).sum()),
@@ -243,11 +245,11 @@ def _names(arm: Arm) -> dict[str, str]:
     return {"task": arm.task, "agent": arm.agent}
 
 
-def _columns(name: str, interval: Interval) -> dict[str, float]:
+def interval_columns(name: str, interval: Interval) -> dict[str, float]:
     return {name: interval.estimate, f"{name}_low": interval.low, f"{name}_high": interval.high}
 
 
-def _verdict(difference: Interval) -> str:
+def verdict(difference: Interval) -> str:
     if np.isnan(difference.low):
         return "no interval"
     return "higher" if difference.low > 0 else "lower" if difference.high < 0 else "unclear"

@@ -101,15 +101,20 @@ def plot_differences(rows: pd.DataFrame, measure: str) -> Figure:
     title = rows["task"].iloc[0] + (f", against {rows['baseline'].iloc[0]}" if shared else "")
     left_inches = 0.3 + 0.07 * max(map(len, lines))
     figure, axes = _canvas(title, row_inches * (len(rows) + 0.5), left_inches, below_inches=0.5)
+    draw_differences(axes, rows, labels)
+    axes.set_xlabel(printable(f"difference in mean {describe(measure)}"))
+    return figure
+
+
+def draw_differences(axes: Axes, rows: pd.DataFrame, labels: Sequence[str]) -> None:
     places = np.arange(len(rows))
     axes.axvline(0, color="0.4", linewidth=0.8)
     axes.hlines(places, rows["corrected_low"], rows["corrected_high"], COLOURS[0], linewidth=1)
     axes.hlines(places, rows["difference_low"], rows["difference_high"], COLOURS[0], linewidth=3.5)
     axes.plot(rows["difference"], places, "o", color="black", markersize=4)
     axes.set_yticks(places, labels)
-    axes.set(ylim=(len(rows) - 0.25, -0.75), xlabel=printable(f"difference in mean {describe(measure)}"))
+    axes.set_ylim(len(rows) - 0.25, -0.75)
     axes.grid(axis="x")
-    return figure
 
 
 def _canvas(title: str, plot_inches: float, left_inches: float, below_inches: float) -> tuple[Figure, Axes]:
@@ -130,7 +135,7 @@ def _draw_arm(axes: Axes, arm: Arm, measure: str, edges: np.ndarray, colour: str
     values = {run: measures.curve(run, measure).means(edges) for run in arm.runs}
     if arm.results:
         samples = np.array([values[run] for run in arm.results])
-        mean, low, high = _band(samples, survivors=measure != RETURN)
+        mean, low, high = band(samples, survivors=measure != RETURN)
         if len(arm.results) == 2:
             # Their band is 13 times as wide as the gap between them, and would flood the figure.
             axes.plot(middles, samples.T, color=colour, alpha=0.35, linewidth=0.6)
@@ -158,16 +163,16 @@ def _limit_height(axes: Axes, values: np.ndarray) -> None:
         axes.set_ylim(max(low, known.min() - margin), min(high, known.max() + margin))
 
 
-def _band(samples: np.ndarray, survivors: bool) -> np.ndarray:
+def band(samples: np.ndarray, survivors: bool) -> np.ndarray:
     """With `survivors`, each point rests on the runs that have a value there."""
     if not survivors:
         return mean_band(samples, resamples=BAND_RESAMPLES)
-    band = np.empty((3, samples.shape[1]))
+    rows = np.empty((3, samples.shape[1]))
     patterns, owners = np.unique(np.isfinite(samples), axis=1, return_inverse=True)
     for index, present in enumerate(patterns.T):
         points = owners.ravel() == index
-        band[:, points] = mean_band(samples[present][:, points], resamples=BAND_RESAMPLES)
-    return band
+        rows[:, points] = mean_band(samples[present][:, points], resamples=BAND_RESAMPLES)
+    return rows
 
 
 def _mark_shifts(axes: Axes, arms: Sequence[Arm], start: int) -> list[int]:

@@ -30,10 +30,14 @@ _NOT_RUN = Note("failed", "its worker was killed again and again")
 
 def sweep(context: HydraContext, config: DictConfig, arguments: Sequence[str]) -> int:
     """Returns the number of jobs that failed. Nothing is written until every job's config has been checked."""
+    loader = cast(ConfigLoader, context.config_loader)
+    return run_plan(context, config, make_plan(loader, arguments, read_study(config), read_search(config)))
+
+
+def run_plan(context: HydraContext, config: DictConfig, plan: Plan) -> int:
     cluster, search = read_cluster(config), read_search(config)
     if isinstance(cluster, Slurm):
         check_slurm()
-    plan = make_plan(cast(ConfigLoader, context.config_loader), arguments, read_study(config), search)
     if online := next((job for job in plan.jobs if job.config.wandb.mode == "online"), None):
         check_wandb_login(online.config)
     named = resolve_key(config, "hydra.sweep.dir")
