@@ -11,6 +11,10 @@ class RloxSweeper(Sweeper):
 
     def sweep(self, arguments: list[str]) -> int:
         """Returns the number of jobs that failed."""
+        if "contrasts" in self._config.study:
+            from rlox.studies.launch import run_studies
+
+            return run_studies(self._context, self._config, arguments)
         from rlox.sweep.sweeper import sweep
 
         return sweep(self._context, self._config, arguments)

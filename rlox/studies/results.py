@@ -1,0 +1,135 @@
+"""A study's folder. `study.yaml`, `runs.csv` and `curves.csv` come from the runs, and all else from those three."""
+
+import argparse
+import math
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import yaml
+from threadpoolctl import threadpool_limits
+
+from rlox.analysis import figures, intervals, measures
+from rlox.analysis.config_file import parse_yaml
+from rlox.analysis.measures import RETURN, WINDOW_STEPS, Phase
+from rlox.analysis.report import TASK_METRICS
+from rlox.analysis.runs import Run, read_runs
+from rlox.errors import RloxError, unknown_choice
+from rlox.files import replace_atomically
+from rlox.studies import plots, scores
+from rlox.studies.design import Cell, Design
+from rlox.studies.page import write_page
+from rlox.studies.staleness import with_staleness
+
+DESIGN, RUNS, CURVES, PAGE = "study.yaml", "runs.csv", "curves.csv", "table.md"
+POINTS = 50
+_LABELS = (*Cell._fields, "status", "code", "rlox", "curve")
+
+
+def write_results(design: Design, folders: dict[Cell, list[Path]], out: Path) -> None:
+    rows, curves, levels, logged = {}, {}, {}, {RETURN}
+    # References come first. One cell is in memory at a time, since all those of a large study would not fit.
+    references = {design.reference(cell) for cell in folders} if design.references else set()
+    with threadpool_limits(1):
+        for cell in sorted(folders, key=lambda cell: cell not in references):
+            runs = _read(folders[cell])
+            logged.update(*(run.metrics.columns for run in runs))
+            levels[cell] = [scores.score(run, cell, RETURN) for run in runs]
+            level = levels[design.reference(cell)] if design.references else None
+            rows[cell] = pd.DataFrame(_row(design, cell, run, level) for run in runs)
+            curves[cell] = pd.concat(_curves(design, cell, runs))
+    asked = {measure.partition(":")[0] for measure in (*design.all_measures, *design.curves)}
+    for name in sorted(asked - logged - scores.SPECIAL.keys()):
+        print(
+            f"{design.name} lacks a measure. {unknown_choice('curve', name, sorted(logged))}", file=sys.stderr
+        )
+    out.mkdir(parents=True, exist_ok=True)
+    _write(out / DESIGN, yaml.safe_dump(design.model_dump(), sort_keys=False, allow_unicode=True))
+    for name, frames, digits in ((RUNS, rows, "%.8g"), (CURVES, curves, "%.5g")):
+        frame = pd.concat(frames[cell] for cell in folders)
+        _write(out / name, frame.to_csv(index=False, float_format=digits, lineterminator="\n"))
+    rebuild(out)
+
+
+def rebuild(folder: Path) -> None:
+    """Write `table.md` and the figures anew. It needs no run folder."""
+    try:
+        design = Design.checked(parse_yaml((folder / DESIGN).read_text("utf-8-sig")), "study")
+        runs, curves = (
+            pd.read_csv(folder / name, converters=dict.fromkeys(_LABELS, str)) for name in (RUNS, CURVES)
+        )
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise RloxError(f"Cannot read the study in {folder}: {error}") from None
+    if missing := [name for name in (*Cell._fields, "seed", *design.all_measures) if name not in runs]:
+        raise RloxError(f"{folder / RUNS} has no column {missing[0]}.")
+    with threadpool_limits(1), figures.style():
+        pictures = {
+            f"{name}.png": figures.render(figure, "png") for name, figure in plots.draw(design, runs, curves)
+        }
+        page = write_page(design, runs, list(pictures))
+    for name, content in {**pictures, PAGE: page.encode()}.items():
+        _write(folder / name, content)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="rlox-tables",
+        description=f"Rebuilds a study's {PAGE} and figures from its {RUNS} and {CURVES}, without training. "
+        "`rlox-run study=NAME` makes those files.",
+    )
+    parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="such as outputs/tables/q3")
+    try:
+        for folder in parser.parse_args(argv).folders:
+            rebuild(folder)
+            print(f"Wrote {folder / PAGE}")
+    except (RloxError, OSError) as error:
+        print(f"rlox-tables: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+def _read(folders: list[Path]) -> list[Run]:
+    runs, unreadable = read_runs(folders)
+    if unreadable:
+        raise RloxError(unreadable[0])
+    return sorted(map(with_staleness, runs), key=lambda run: run.seed)
+
+
+def _row(design: Design, cell: Cell, run: Run, reference: list[float] | None) -> dict[str, Any]:
+    start, stop = scores.later_phases(run)[0]
+    row = {**cell._asdict(), "seed": run.seed, "status": run.status, "after_step": start, "steps": run.steps}
+    row |= {name: scores.score(run, cell, name) for name in (*design.all_measures, *TASK_METRICS)}
+    if reference is not None:
+        random = row["random_return"] = run.random_return("B")
+        row["steps_to_recover"] = (
+            measures.steps_to_recover(run, Phase("B", start, stop), float(np.mean(reference)), random)
+            if intervals.beats_random(reference, random)
+            else np.nan
+        )
+    return row | {"code": run.settings["code"], "rlox": run.record.versions.get("rlox", "unknown")}
+
+
+def _curves(design: Design, cell: Cell, runs: list[Run]) -> Iterator[pd.DataFrame]:
+    """Each curve's mean and band, from a little before the shift. `step` counts from the shift."""
+    shift, steps = int(np.median([scores.later_phases(run)[0][0] for run in runs])), runs[0].steps
+    unit = min(WINDOW_STEPS, max(1, (steps - shift) // 10))
+    width = unit * math.ceil((steps - shift) / (unit * POINTS))
+    before = min(shift // width, POINTS // 5) * width
+    edges = np.append(np.arange(shift - before, steps, width), steps)
+    logged = dict.fromkeys(name for run in runs for name in run.metrics.columns)
+    for name in (*design.curves, *plots.curves_needed(design, logged)):
+        samples = np.array([measures.curve(run, name).means(edges) for run in runs])
+        mean, low, high = figures.band(samples, survivors=name != RETURN)
+        points = {"step": (edges[:-1] + edges[1:]) // 2 - shift, "mean": mean}
+        # The band of two seeds would flood a figure, and a heat map draws none.
+        if len(runs) < 3 or name.startswith("entry"):
+            low = high = np.nan
+        yield pd.DataFrame({**cell._asdict(), "curve": name, **points, "low": low, "high": high})
+
+
+def _write(path: Path, content: str | bytes) -> None:
+    with replace_atomically(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
