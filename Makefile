@@ -10,12 +10,13 @@ help: ## list the targets
 run: .venv/.run ## train AVG on HalfCheetah for about a minute
 	$(BIN)/rlox-run algo=avg env=halfcheetah $(OVERRIDES)
 
-test: .venv/.test ## lint, types, import directions and tests
+test: .venv/.test ## lint, types, import directions, tests, and every study at smoke scale
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(MAKE) --no-print-directory tables SCALE=smoke
 
 test-slurm: .venv/.test ## sweeps on a one-node SLURM on loopback; see docs/sweeps.md
 	$(BIN)/python scripts/local_slurm.py $(BIN)/pytest --quiet tests/sweep/test_sweep_slurm.py
@@ -36,6 +37,8 @@ bench-sweep: .venv/.run ## a sweep on all cores against one in series, and a job
 
 bench-report: .venv/.run ## reports on 100 and 1,000 runs
 	$(BIN)/python scripts/bench_report.py
+
+include studies.mk
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
