@@ -83,7 +83,10 @@ class Freeze(Response):
 
 
 class Shrink(Response):
-    """w <- factor * w + noise * rms(w at the start) * N(0, 1), for each tensor (Ash and Adams, 2020)."""
+    """w <- factor * w + noise * rms(w at the start) * N(0, 1), for each tensor (Ash and Adams, 2020).
+
+    A target network gets the noise of the network that it follows, so that it stays a lagging copy.
+    """
 
     def __init__(self, factor: float, noise: float) -> None:
         self.factor = factor
@@ -92,13 +95,18 @@ class Shrink(Response):
     def bind(self) -> None:
         weights = self.parts_of_kind(Weights, "weights")
         # Once each, also where a network and its head are both named.
-        self._tensors = list({id(tensor): tensor for part in weights for tensor in part.tensors}.values())
-        self._sizes = [tensor.detach().square().mean().sqrt().item() for tensor in self._tensors]
+        groups: dict[int, dict[int, torch.Tensor]] = {}
+        for part in weights:
+            for tensor, leader in zip(part.tensors, part.leaders, strict=True):
+                groups.setdefault(id(leader), {})[id(tensor)] = tensor
+        self._groups = [list(group.values()) for group in groups.values()]
+        self._sizes = [group[0].detach().square().mean().sqrt().item() for group in self._groups]
 
     def respond(self, moment: Moment) -> None:
-        for tensor, size in zip(self._tensors, self._sizes, strict=True):
-            noise = torch.as_tensor(self.rng.standard_normal(tensor.shape)).to(tensor)
-            tensor.detach().mul_(self.factor).add_(noise, alpha=self.noise * size)
+        for group, size in zip(self._groups, self._sizes, strict=True):
+            noise = torch.as_tensor(self.rng.standard_normal(group[0].shape)).to(group[0])
+            for tensor in group:
+                tensor.detach().mul_(self.factor).add_(noise, alpha=self.noise * size)
 
 
 class Set(Response):

@@ -25,6 +25,8 @@ class Weights(Part):
 
     def __init__(self, tensors: Sequence[torch.Tensor], *companions: Part) -> None:
         self.tensors = list(tensors)
+        # For each tensor, the one that it follows: itself, unless it is a target network's.
+        self.leaders = self.tensors
         self.companions = companions
 
     def get_state(self) -> list[torch.Tensor]:
@@ -36,12 +38,17 @@ class Weights(Part):
 
 
 class NetworkWeights(Weights):
-    """The weights of `networks`, or of their heads alone. Their optimiser's state goes with them."""
+    """The weights of `networks`, or of their heads alone. Their optimiser's state goes with them.
 
-    def __init__(self, networks: Sequence[Network], head_only: bool = False) -> None:
-        tensors = [network.weights[name] for network in networks for name in _names(network, head_only)]
-        super().__init__(tensors, RuleState(networks, head_only))
-        self._networks = networks
+    So do `targets`, each of which follows the network in the same place.
+    """
+
+    def __init__(
+        self, networks: Sequence[Network], head_only: bool = False, targets: Sequence[Network] = ()
+    ) -> None:
+        self._networks = [*networks, *targets]
+        super().__init__(_tensors(self._networks, head_only), RuleState(networks, head_only))
+        self.leaders = _tensors([*networks, *networks[: len(targets)]], head_only)
         self._flag = HEAD_FROZEN if head_only else BODY_FROZEN
 
     def freeze(self, frozen: bool) -> None:
@@ -55,6 +62,7 @@ class RuleState(Part):
 
     Frozen, it holds all but the traces: a fixed one would push the same way for ever. A step's own gradient
     still counts in the scale that divides it, or a weight that had met no gradient would move by g / eps.
+    A rule with sums bounds its step by those, and so uses the held scale alone.
     """
 
     def __init__(self, networks: Sequence[Network], head_only: bool = False) -> None:
@@ -90,11 +98,11 @@ class RuleState(Part):
         return {name: copy_of(tensors[name]) for name in _names(network, self._head_only)}
 
 
-def network_parts(name: str, *networks: Network) -> dict[str, Part]:
+def network_parts(name: str, *networks: Network, targets: Sequence[Network] = ()) -> dict[str, Part]:
     """The parts `name`, `name_head` and `name_optimizer`."""
     return {
-        name: NetworkWeights(networks),
-        f"{name}_head": NetworkWeights(networks, head_only=True),
+        name: NetworkWeights(networks, targets=targets),
+        f"{name}_head": NetworkWeights(networks, head_only=True, targets=targets),
         f"{name}_optimizer": RuleState(networks),
     }
 
@@ -102,6 +110,10 @@ def network_parts(name: str, *networks: Network) -> dict[str, Part]:
 def copy_of(tensor: torch.Tensor) -> torch.Tensor:
     """A copy that shares no storage, and whose layout does not depend on the engine."""
     return tensor.detach().to("cpu", copy=True, memory_format=torch.contiguous_format)
+
+
+def _tensors(networks: Sequence[Network], head_only: bool) -> list[torch.Tensor]:
+    return [network.weights[name] for network in networks for name in _names(network, head_only)]
 
 
 def _names(network: Network, head_only: bool) -> list[str]:

@@ -1,5 +1,6 @@
 """The networks, optimiser and three stabilisers of Vasan et al. (NeurIPS 2024, arXiv 2411.15370)."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -25,9 +26,9 @@ class AVGFamily(EngineAgent):
         if self.settings.td_scaling:
             self.td_scale = self.parts["td_scale"] = TDScale()
 
-    def declare_parts(self, actor: Network, *critics: Network) -> None:
-        self.parts |= network_parts("actor", actor) | network_parts("critic", *critics)
-        networks = [actor, *critics]
+    def declare_parts(self, actor: Network, *critics: Network, targets: Sequence[Network] = ()) -> None:
+        self.parts |= network_parts("actor", actor) | network_parts("critic", *critics, targets=targets)
+        networks = [actor, *critics, *targets]
         if all(type(network.module) is MLP and network.module.pnorm for network in networks):
             self.parts["weight_scale"] = WeightScale(networks)
 

@@ -22,7 +22,7 @@ class SAC1(AVGFamily):
         names = "critic", "critic2"
         self.critics = [self.add_network(name, self.obs_size + self.action_size, 1) for name in names]
         self.targets = [self.add_target(name) for name in names]
-        self.declare_parts(self.actor, *self.critics, *self.targets)
+        self.declare_parts(self.actor, *self.critics, targets=self.targets)
         self.temperature = self.parts["temperature"] = Temperature(self.settings.initial_temperature)
         self.policy = TanhGaussian(self.action_size)
         self.fresh_policy = TanhGaussian(self.action_size)
