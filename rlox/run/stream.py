@@ -34,6 +34,8 @@ class Stream:
         task, tally, diagnostics, watch = self.task, self.tally, self.diagnostics, self.watch
         act, observe, learn = self.agent.act, self.agent.observe, self.agent.learn
         if self.raw_obs is None:
+            if self.step:
+                self.agent.abandon_episode()
             self.raw_obs = task.reset()
             self.obs = observe(self.raw_obs)
         for step in range(self.step + 1, until + 1):

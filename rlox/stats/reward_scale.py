@@ -23,6 +23,10 @@ class RewardScale(Statistics):
         """Count one step in, and return the divisor for its reward."""
         return _push(self.state, reward, gamma, 1 if ended else 0, self.max_count)
 
+    def clear_trace(self) -> None:
+        if not self.frozen:
+            self.state[_TRACE] = 0
+
 
 @light_kernel
 def _push(state: np.ndarray, reward: float, gamma: float, ended: int, max_count: float) -> float:

@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
+import pytest
 import torch
-from streaming_cases import differences, every_agent, leaves
+from streaming_cases import Case, differences, every_agent, leaves
 
 from rlox import Trainer
 from rlox.config.compose import compose, resolve
@@ -142,6 +143,40 @@ def test_the_other_responses_change_the_run_and_resume_exactly(case):
         experiment, twin = (make_experiment(case, response, **settings) for _ in range(2))
         assert_resumes_exactly(advance(experiment, TO_B + 5), twin)
         assert differences(experiment.agent.get_state()["module"], usual), response
+
+
+@pytest.mark.parametrize("parts", [["critic"], ["critic_head"], ["critic_head", "critic"]], ids=str)
+def test_shrink_gives_a_target_the_noise_of_its_critic(parts):
+    experiment = make_experiment(Case("sac1"), "shrink", parts=parts, factor=0.5, noise=1)
+    agent = experiment.agent
+
+    def read():
+        return np.array([each.weights["layers.2.weight"].tolist() for each in networks])
+
+    networks = [*agent.critics, *agent.targets]
+    before, after = around_response(experiment, TO_B, read)
+    first, second, *of_targets = after - 0.5 * before
+    np.testing.assert_allclose(of_targets, [first, second], atol=1e-6)
+    assert np.std(first - second) > 0.1
+
+
+@every_agent
+def test_an_inexact_resume_leaves_the_agent_as_a_time_limit_would(case):
+    cut, timed_out = make_experiment(case), make_experiment(case)
+    advance(cut, 4)
+    advance(timed_out, 3)
+    step = timed_out.task.step
+    timed_out.task.step = lambda action: (*step(action)[:4], True)
+    advance(timed_out, 4)
+
+    resumed = make_experiment(case)
+    restore = resumed.task.set_state
+    resumed.task.set_state = lambda state: not restore(state)
+    resumed.set_state(cut.get_state())
+    _, state = around_response(resumed, 4, resumed.agent.get_state)
+    # The two have counted different first observations, and the test has replaced one's `act`.
+    found = differences(state, timed_out.agent.get_state())
+    assert [key for key in found if not key.startswith(("/parts/obs_stats", "/attributes/act/"))] == []
 
 
 @every_agent

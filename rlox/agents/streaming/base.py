@@ -77,6 +77,9 @@ class StreamingAgent(Agent):
         """Learn from the step that the last `act` began. `metrics.csv` gets the means of what it returns."""
         raise NotImplementedError
 
+    def abandon_episode(self) -> None:
+        """The episode was cut off with no last `learn`, by an inexact resume. Drop what a time limit would."""
+
     def choose(self, obs: np.ndarray, rng: np.random.Generator | None) -> Any:
         """The policy's action for evaluation, changing no state: sampled with `rng`, or the mode if None."""
         raise NotImplementedError(f"{type(self).__name__} needs a `choose` method to be evaluated.")

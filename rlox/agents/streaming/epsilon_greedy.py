@@ -38,8 +38,6 @@ class EpsilonGreedyAgent(StreamX):
         self.critic = self.add_network("critic", self.obs_size, self.action_size)
         self.finish_networks()
         self.clock = self.parts["exploration"] = ExplorationClock()
-        # The action that was chosen before the last update, unless the episode has ended.
-        self.pending: list[int] = []
 
     def bootstrap(self, next_values: list[float], next_action: int) -> tuple[float, bool]:
         """The value of the next state, and whether the trace outlives this step."""

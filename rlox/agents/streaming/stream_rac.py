@@ -23,8 +23,6 @@ class StreamRAC(StreamX):
         self.critic = self.add_network("critic", self.obs_size + self.action_size, 1)
         self.finish_networks()
         self.policy = TanhGaussian(self.action_size, softplus=True)
-        # The action that the last target was built on, unless the episode has ended.
-        self.pending: list[np.ndarray] = []
 
     def act(self, obs: np.ndarray) -> np.ndarray:
         return self.pending.pop() if self.pending else super().act(obs).copy()

@@ -29,6 +29,8 @@ class StreamX(EngineAgent):
         self.reward_scale: RewardScale | NoScale = NoScale()
         if self.settings.reward_scaling:
             self.reward_scale = self.parts["td_scale"] = RewardScale()
+        # The next action, for an agent that chooses it before the update. Empty once the episode has ended.
+        self.pending: list[Any] = []
         self._blank_modules: dict[str, MLP] = {}
 
     def make_module(self, name: str, inputs: int, outputs: int) -> torch.nn.Module:
@@ -53,6 +55,13 @@ class StreamX(EngineAgent):
             initialise_sparsely(block, sparsity, self.initialiser, keep_one=depth > 0)
         for name, network in self.networks.items():
             self.parts |= network_parts(name, network)
+
+    def abandon_episode(self) -> None:
+        self.pending.clear()
+        for network in self.networks.values():
+            network.clear_traces()
+        if isinstance(self.reward_scale, RewardScale):
+            self.reward_scale.clear_trace()
 
     def update_rule(self, name: str) -> tuple[type[Rule], dict[str, float]]:
         settings = self.settings
