@@ -20,8 +20,12 @@ class WeightScale(Part):
         self._networks = networks
 
     def get_state(self) -> list[list[float]]:
+        # By way of the CPU, since MPS has no float64.
         return [
-            [network.weights[name].detach().double().norm().item() for name, _ in _hidden_layers(network)]
+            [
+                network.weights[name].detach().cpu().double().norm().item()
+                for name, _ in _hidden_layers(network)
+            ]
             for network in self._networks
         ]
 

@@ -5,6 +5,7 @@ import pytest
 from streaming_cases import Case, feed, made_up_steps, make_agent
 
 from rlox import Trainer
+from rlox.agents.streaming.settings import StreamACSettings
 from rlox.errors import RloxError
 from rlox.nn.sparse import spread_sparsity
 from rlox.stats.reward_scale import RewardScale
@@ -110,9 +111,18 @@ def test_defaults_follow_the_optimiser_and_the_kind_of_actions(case, expected):
         ("algo.optimizer=adam", "algo.optimizer='adam'.*'trace_max'"),
         ("algo.optimizer=intentional algo.actor_lr=1e-3", "does not use actor_lr. It takes actor_eta"),
         ("algo.actor_lr=null", "needs a value for actor_lr"),
+        ("algo.optimizer=obgd algo.critic_lr=null", "needs a value for critic_lr"),
         ("algo.sparsity=1", "algo.sparsity=1"),
     ],
 )
 def test_settings_that_could_not_act_are_refused(overrides, message):
     with pytest.raises(RloxError, match=message):
         make_agent(Case("stream_ac", overrides=overrides))
+
+
+def test_a_subclass_may_have_its_own_settings_for_the_actor():
+    class OwnSettings(StreamACSettings):
+        actor_dropout: float
+
+    values = make_agent(Case("stream_ac")).settings.model_dump()
+    assert OwnSettings.checked(values | {"actor_dropout": 0.1}).actor_dropout == 0.1

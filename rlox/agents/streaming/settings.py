@@ -1,5 +1,6 @@
 """The streaming agents' settings. `conf/algo/` has their defaults and meanings."""
 
+from itertools import chain
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -84,14 +85,19 @@ class StreamXSettings(EngineSettings):
         wanted = STEP_SETTINGS[self.optimizer]
         for key, value in self:
             network, _, name = key.partition("_")
-            if network not in ("actor", "critic"):
+            # A subclass may have settings of its own that start alike.
+            if network not in ("actor", "critic") or name not in chain(*STEP_SETTINGS.values()):
                 continue
             if value is not None and name not in wanted:
                 instead = " and ".join(f"{network}_{name}" for name in wanted)
                 raise ValueError(f"optimizer={self.optimizer} does not use {key}. It takes {instead}")
-            if value is None and name in wanted and key not in self.presets.get("continuous", {}):
+            if value is None and name in wanted and key not in self.set_by_actions():
                 raise ValueError(f"optimizer={self.optimizer} needs a value for {key}")
         return self
+
+    def set_by_actions(self) -> list[str]:
+        """The settings that may be left null until the kind of actions is known."""
+        return []
 
 
 class StreamActorCriticSettings(StreamXSettings):
@@ -105,10 +111,14 @@ class StreamActorCriticSettings(StreamXSettings):
 class StreamACSettings(StreamActorCriticSettings):
     entropy_coef: NonNegative | None
 
+    def set_by_actions(self) -> list[str]:
+        return ["entropy_coef", "critic_lr"] if self.optimizer == "trace_max" else ["entropy_coef"]
+
     def for_actions(self, kind: str) -> dict[str, Any]:
-        """Values for the settings that were left null until the kind of actions is known."""
-        names = ["entropy_coef"] + ["critic_lr"] * ("lr" in STEP_SETTINGS[self.optimizer])
-        return {name: self.presets[kind][name] for name in names if getattr(self, name) is None}
+        """Values for those that were left null."""
+        return {
+            name: self.presets[kind][name] for name in self.set_by_actions() if getattr(self, name) is None
+        }
 
 
 class StreamRACSettings(StreamActorCriticSettings):
