@@ -8,6 +8,7 @@ import traceback
 from pathlib import Path
 from statistics import fmean
 from types import FrameType
+from typing import Any
 
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.hydra import Hydra
@@ -15,7 +16,7 @@ from hydra._internal.utils import get_args_parser
 from hydra.core.plugins import Plugins
 from hydra.core.utils import setup_globals
 from hydra.types import HydraContext, RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from rlox import run_format
 from rlox.config.compose import PRIMARY, ConfigLoader, own_hydra_globals, resolve
@@ -80,6 +81,7 @@ def _run_or_sweep(overrides: list[str], config_dir: str | None, multirun: bool) 
         loader = ConfigLoader(config_dir)
         composer = Composer(loader)
         config = composer.sweep_config(overrides)
+        _refuse_idle_hydra_settings(config)
         chosen = config.hydra.runtime.choices
         # A study or a search is a sweep, with or without -m.
         is_plural = chosen.get("study") != "none" or chosen.get("search") != "none" or config.study.arms
@@ -94,9 +96,27 @@ def _run_or_sweep(overrides: list[str], config_dir: str | None, multirun: bool) 
     return _run(run_config)
 
 
-def _sweep(loader: ConfigLoader, config: DictConfig, overrides: list[str]) -> int:
+def _refuse_idle_hydra_settings(config: DictConfig) -> None:
+    """Those that people bring from other Hydra programs, and that would do nothing here."""
+    hydra: Any = OmegaConf.to_container(config.hydra)
     if config.hydra.runtime.choices["hydra/sweeper"] != "rlox":
         raise RloxError("rlox-run has its own sweeper, so hydra/sweeper cannot be changed.")
+    for key, is_set, advice in (
+        (
+            "sweeper",
+            len(hydra["sweeper"]) > 1,
+            "To keep a sweep in a file, write a study: see docs/sweeps.md.",
+        ),
+        ("sweep.subdir", hydra["sweep"]["subdir"] != "${hydra.job.num}", "A sweep names its jobs' folders."),
+        ("run.dir", not hydra["run"]["dir"].startswith("outputs/${now:"), "In a file, set run_dir."),
+        ("job.chdir", hydra["job"]["chdir"], "Runs stay in the working folder."),
+        ("job.env_set", hydra["job"]["env_set"], "Set the variables in the shell, or in cluster.setup."),
+    ):
+        if is_set:
+            raise RloxError(f"rlox-run does not use hydra.{key}. {advice}")
+
+
+def _sweep(loader: ConfigLoader, config: DictConfig, overrides: list[str]) -> int:
     callbacks = Callbacks(config)
     callbacks.on_multirun_start(config=config, config_name=PRIMARY)
     sweeper = Plugins.instance().instantiate_sweeper(

@@ -1,6 +1,8 @@
 """A sweep's folder: where each job goes, what each study has planned there, and how its jobs ended."""
 
 import json
+import math
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -53,7 +55,8 @@ class SweepFolder:
     def place(self, jobs: Sequence[Job], plan_name: str) -> None:
         """Give each job its `run_dir`: a folder with the same run, else a shorter one to extend, else a new one.
 
-        A run that this plan or another study needs at its present length is never extended.
+        A run that this plan or another study needs at its present length is never extended. Nor is one whose
+        schedule is as long as its first launch: it would differ from the seeds and arms that are added now.
         """
         plans = {path.stem: read_json(path)["jobs"] for path in self.path.glob(f"{PLANS}/*.json")}
         planned = {name: job["steps"] for plan in plans.values() for name, job in plan.items()}
@@ -63,12 +66,18 @@ class SweepFolder:
         folders = defaultdict(list)
         for name in sorted(known):
             folders[name.partition("+")[0]].append(name)
+        started_anew = 0
         for stem, twins in _by_run(jobs).items():
             lengths = {name: planned.get(name) or self._length(name) for name in folders[stem]}
             wanted = {job.config.steps for job in twins}
             spare = {
                 name: steps for name, steps in lengths.items() if name not in kept and steps not in wanted
             }
+            if twins[0].config.algo.get("schedule_steps", 0) is None:
+                started_anew += min(spare.values(), default=math.inf) < max(
+                    wanted - set(lengths.values()), default=0
+                )
+                spare = {}
             unused = (name for number in count(1) if (name := _numbered(stem, number)) not in known)
             for job in sorted(twins, key=lambda job: job.config.steps):
                 same = [name for name, steps in lengths.items() if steps == job.config.steps]
@@ -76,6 +85,12 @@ class SweepFolder:
                 name = same[0] if same else shorter[0][1] if shorter else next(unused)
                 spare.pop(name, None)
                 job.config.run_dir = str(self.path / name)
+        if started_anew:
+            print(
+                f"Not extended, since their schedules end at the old length: {started_anew} runs. The longer ones "
+                "start from step 0. Runs that are given algo.schedule_steps can be extended.",
+                file=sys.stderr,
+            )
 
     def write_plan(self, name: str, jobs: Sequence[Job], arms: dict[str, list[Job]]) -> None:
         plan = {

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
+from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
@@ -32,6 +33,18 @@ def key_of(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
+def keys_set_by(override: str) -> list[str]:
+    """Its key, or for a mapping such as `algo={gamma:1}` the key of each entry."""
+    if not _is_mapping(override):
+        return [key_of(override)]
+    entries: Any = OverridesParser.create().parse_override(override).value()
+    return [f"{key_of(override)}.{key}" for key in entries]
+
+
+def _is_mapping(override: str) -> bool:
+    return override.partition("=")[2].lstrip().startswith("{")
+
+
 def is_about_the_sweep(override: str) -> bool:
     return re.split(r"[./@]", key_of(override))[0] in SWEEP_KEYS
 
@@ -48,8 +61,7 @@ def make_axes(overrides: Sequence[str], loader: ConfigLoader) -> Axes:
     for text, override in zip(overrides, parse(overrides, loader), strict=True):
         key = override.get_key_element()
         if not override.is_sweep_override():
-            # A mapping adds to what its key holds, and any other value replaces it.
-            key, choices = text if isinstance(override.value(), dict) else key, [text]
+            choices = [text]
         elif is_about_the_sweep(text):
             raise RloxError(f"{text}: a sweep has one {key}. Run a sweep for each.")
         elif not override.is_discrete_sweep():
@@ -58,7 +70,8 @@ def make_axes(overrides: Sequence[str], loader: ConfigLoader) -> Axes:
             choices = [f"{key}={value}" for value in islice(override.sweep_string_iterator(), MAX_JOBS + 1)]
         if not choices:
             raise RloxError(f"{text} gives no values.")
-        axes = overlaid(axes, {key: choices})
+        # A mapping adds to what its key holds, and any other value replaces it.
+        axes = overlaid(axes, {text if all(map(_is_mapping, choices)) else key: choices})
     return axes
 
 

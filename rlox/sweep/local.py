@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from types import FrameType
 from typing import Any
@@ -57,7 +58,7 @@ def run_locally(
     # Otherwise a file in the working folder would hide a library from the processes that are started.
     os.environ["PYTHONSAFEPATH"] = "1"
     launched = set(jobs)
-    with _stop_requests(folder):
+    with _stop_requests(folder), _ctrl_c_kept_from_children():
         _launch(launcher, folder, [job for job in jobs if job.trunk not in launched])
         _launch(launcher, folder, [job for job in jobs if job.trunk in launched])
 
@@ -104,6 +105,24 @@ def _stop_requests(folder: SweepFolder) -> Iterator[None]:
             signal.signal(number, handler)
     if received:
         raise Interrupted(received[0][0])
+
+
+@contextmanager
+def _ctrl_c_kept_from_children() -> Iterator[None]:
+    """Ctrl-C reaches every process of the terminal, and a Python that is still starting prints a traceback.
+
+    A child inherits this thread's mask, and lifts it when it is ready. Meanwhile another thread takes the signal.
+    """
+    ended = threading.Event()
+    threading.Thread(target=ended.wait, daemon=True).start()
+    # Starting it lifts the mask, so it goes first.
+    resource_tracker.ensure_running()
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+        ended.set()
 
 
 def _start_worker(sweep_pid: int) -> None:
@@ -181,6 +200,7 @@ def _train_and_tell(job: Job, writer: Connection) -> None:
     try:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, interrupt)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
         threading.Thread(target=stop_with_the_worker, daemon=True).start()
         from rlox.sweep.train import train
 

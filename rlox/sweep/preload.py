@@ -36,6 +36,7 @@ def _load() -> None:
 
 # Until there is a job to save, Ctrl-C ends this process at once. From then on it ends with its parent.
 signal.signal(signal.SIGINT, signal.SIG_DFL)
+signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
 _load()
 for _number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
     signal.signal(_number, signal.SIG_IGN)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +16,7 @@ from rlox.config.identity import digest
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError, unknown_choice
 from rlox.files import replace_atomically
-from rlox.sweep.grid import key_of
+from rlox.sweep.grid import is_about_the_sweep, key_of, keys_set_by
 from rlox.sweep.job import Job, slug
 from rlox.sweep.settings import Scaled, Search
 
@@ -28,6 +29,8 @@ class Contest:
 
     name: str
     keys: list[str]
+    # What all its jobs have in common.
+    overrides: list[str]
     jobs: dict[int, dict[Job, None]] = field(default_factory=lambda: defaultdict(dict))
 
     @classmethod
@@ -41,13 +44,14 @@ class Contest:
         if name != full_name:
             # Two rivals must not end up with one file.
             name += f"-{digest(full_name)[:6]}"
-        fixed = set(map(key_of, overrides))
+        fixed = {key for override in overrides for key in keys_set_by(override)}
         keys = [key for key in search.space if key in config.algo and f"algo.{key}" not in fixed]
         if not keys:
             raise RloxError(f"{name} has none of the settings in search.space left to draw.")
         if left_out := [key for key in search.space if key not in keys]:
             print(f"Not drawn for {name}, which fixes or lacks them: {', '.join(left_out)}.", file=sys.stderr)
-        return cls(name, keys)
+        common = [each for each in overrides if key_of(each) != "seed" and not is_about_the_sweep(each)]
+        return cls(name, keys, common)
 
 
 def draw(search: Search, index: int, keys: Iterable[str]) -> dict[str, str]:
@@ -102,10 +106,11 @@ def announce_winner(contest: Contest, search: Search, sweep_dir: Path) -> str:
             "Raise steps, or set search.measure=reward_per_step."
         )
     seeds = ", ".join(str(job.config.seed) for job in jobs)
+    typed = " ".join(shlex.join(contest.overrides).split())
     text = (
         "# @package algo\n"
         f"# The best of {len(rows)} draws (search.seed={search.seed}), by mean {search.measure}: {best['score']:.6g}.\n"
-        f"# Tuned over {config.steps} steps on the seeds {seeds}.\n"
+        f"# Tuned over {config.steps} steps on the seeds {seeds}, with: {typed or 'the defaults'}\n"
     ) + yaml.safe_dump({key: best[key] for key in contest.keys}, sort_keys=False)
     folder = sweep_dir / WINNERS
     folder.mkdir(exist_ok=True)

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from sweep_tools import (
     QUIET,
+    ROOT,
     alone,
     config_of,
     logs_of,
@@ -85,6 +86,31 @@ def test_a_signal_saves_every_running_job_and_leaves_no_process(tmp_path, number
     statuses = [status_of(each) for each in runs_in(tmp_path / "s")]
     assert [status["status"] for status in statuses] == ["interrupted"] * running
     assert all(status["steps"] >= 100 for status in statuses)
+    wait_for(lambda: not processes_of(tmp_path), 30)
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("cluster", "starting"),
+    [("cluster.jobs=2", "LokyProcess"), ("cluster=serial", "forkserver")],
+)
+def test_ctrl_c_while_a_process_is_starting_prints_no_traceback(tmp_path, cluster, starting):
+    # Holds that process in Python's start-up, before any of rlox's code runs in it.
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/sitecustomize.py").write_text(
+        "import pathlib, sys, time\n"
+        f"if {starting!r} in str(sys.orig_argv):\n"
+        "    pathlib.Path('starting').touch()\n"
+        "    while not pathlib.Path('sent').exists():\n"
+        "        time.sleep(0.01)\n"
+    )
+    sweep = start(tmp_path, *SWEEP, "seed=0,1", cluster, PYTHONPATH=f"{ROOT}:{tmp_path / 'site'}")
+    wait_for((tmp_path / "starting").exists)
+    os.killpg(sweep.pid, signal.SIGINT)
+    (tmp_path / "sent").touch()
+    output = sweep.communicate(timeout=120)[0]
+    assert sweep.returncode == 128 + signal.SIGINT, output
+    assert "Traceback" not in output, output
     wait_for(lambda: not processes_of(tmp_path), 30)
 
 

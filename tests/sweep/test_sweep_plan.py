@@ -102,6 +102,27 @@ def test_the_command_line_can_set_what_only_the_arms_files_have():
     assert job.config.algo["optimizer"] == "obgd"
 
 
+def test_a_sweep_over_mappings_keeps_the_chosen_file():
+    jobs = plan("algo=iac", "algo={gamma:0.5},{gamma:0.6}", "regime=mass", "regime={size:3},{size:4}").jobs
+    assert [(job.config.algo["name"], job.config.regime.name) for job in jobs] == [("iac", "mass")] * 4
+    assert {(job.config.algo["gamma"], job.config.regime.size) for job in jobs} == {
+        (gamma, size) for gamma in (0.5, 0.6) for size in (3, 4)
+    }
+    drawn = plan("search=paper", "search.draws=3", "algo={gamma:0.5}").jobs
+    assert {job.config.algo["gamma"] for job in drawn} == {0.5}
+
+
+def test_a_run_whose_schedule_follows_its_length_is_not_extended(capsys):
+    first = placed("algo=stream_q", "steps=100")[100]
+    longer = placed("algo=stream_q", "steps=200")[200]
+    assert longer != first
+    assert "Not extended" in capsys.readouterr().err
+    assert placed("algo=stream_q", "steps=200")[200] == longer
+    fixed = ["algo=stream_q", "algo.schedule_steps=50"]
+    assert placed(*fixed, "steps=100")[100] == placed(*fixed, "steps=200")[200]
+    assert not capsys.readouterr().err
+
+
 def test_a_run_serves_only_arms_that_log_the_same():
     planned = plan(study="arms: {a: [], b: [log.progress=false], c: ['log.probes=[kl]']}")
     assert planned.arms["a"] == planned.arms["b"] != planned.arms["c"]
@@ -184,6 +205,11 @@ def test_rivals_get_the_same_draws_on_every_tuning_seed_and_more_draws_keep_the_
         ("seed=0,1", "--multirun"),
         ("hydra.sweep.dir=s", "Add -m"),
         ("+study.arms.a=[cluster\\=slurm]", "settings of runs"),
+        ("-m +hydra.sweeper.params.seed=1", "write a study"),
+        ("-m hydra.sweep.subdir=x", "does not use hydra.sweep.subdir"),
+        ("++hydra.run.dir=x", "set run_dir"),
+        ("hydra.job.chdir=true", "does not use hydra.job.chdir"),
+        ("+hydra.job.env_set.A=1", "in the shell"),
         ("-m hydra.sweep.dir=/dev/null/s", "Cannot write to"),
     ],
 )
