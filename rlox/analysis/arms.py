@@ -100,7 +100,9 @@ def _one_run_per_seed(runs: list[Run]) -> Arm:
     # A seed that was run twice is one sample: counting it twice would narrow the interval.
     arm = Arm([], [])
     for _, twins in sorted(group_by(runs, lambda run: run.seed).items()):
-        best, *others = sorted(twins, key=lambda run: (not run.complete, -run.record.steps))
+        best, *others = sorted(
+            twins, key=lambda run: (not run.complete, -run.record.steps, -len(run.metric_names))
+        )
         arm.runs.append(best)
         arm.repeats.extend(others)
     return arm

@@ -11,6 +11,7 @@ import pandas as pd
 from rlox.analysis import measures
 from rlox.analysis.arms import make_arms
 from rlox.analysis.comparison import Comparison
+from rlox.analysis.plans import apply_plans
 from rlox.analysis.runs import Run, read_runs
 
 
@@ -40,6 +41,8 @@ def load_runs(folder: str | Path, *more: str | Path, metrics: Collection[str] | 
     found, unreadable = read_runs([folder, *more], metrics=[metrics] if isinstance(metrics, str) else metrics)
     for message in unreadable:
         warnings.warn(f"A run is left out. {message}", stacklevel=2)
+    for note in apply_plans(found):
+        warnings.warn(note, stacklevel=2)
     arms = make_arms(found)
     runs = [run for arm in arms for run in arm.runs]
     index = Comparison(arms, arms).runs

@@ -12,6 +12,7 @@ from rlox.analysis import figures, selection
 from rlox.analysis.arms import STUDY_LABEL, Arm, group_by, make_arms, varying_keys
 from rlox.analysis.comparison import MOST_RECOVERIES, OWN_LEVEL, Comparison
 from rlox.analysis.measures import RETURN, WINDOW_STEPS
+from rlox.analysis.plans import apply_plans
 from rlox.analysis.runs import read_runs
 from rlox.analysis.tables import Table
 from rlox.errors import RloxError, unknown_choice
@@ -59,6 +60,7 @@ def make_report(
     """The report on the runs under `folders`. The options are those of `rlox-report`."""
     wanted = None if ALL_DIAGNOSTICS in diagnostics else {*TASK_METRICS, measure, *diagnostics}
     runs, unreadable = read_runs(folders, until, wanted)
+    of_plans = apply_plans(runs)
     pool = make_arms(runs)
     arms = selection.select(pool, only)
     logged = list(dict.fromkeys(name for arm in arms for run in arm.runs for name in run.metric_names))
@@ -70,7 +72,7 @@ def make_report(
         raise RloxError(f"--after {after} leaves no steps to measure: the longest run has {longest:,}.")
 
     comparison = Comparison(arms, pool, measure, after, baseline)
-    notes = [*_listed("could not be read, and so counts nowhere", unreadable), *_notes(comparison)]
+    notes = [*_listed("could not be read, and so counts nowhere", unreadable), *of_plans, *_notes(comparison)]
     asked = [name for name in dict.fromkeys(logged if wanted is None else diagnostics) if name != measure]
     usual = list(_usual_plots(comparison, asked))
     if max_figures is not None and len(usual) > max_figures:
@@ -126,6 +128,13 @@ def _notes(comparison: Comparison) -> Iterator[str]:
             f"An arm has no mean if one of its runs has no score, as {_count(unscored, 'run')} here: "
             f"there is {cause}, or nothing to score a divergence by."
         )
+    if comparison.baseline:
+        baselines = selection.select(comparison.pool, comparison.baseline)
+        if alone := len(set(comparison.arms) - set(baselines)) - len(comparison.differences):
+            yield (
+                f"Not compared, for want of such a baseline on the same task: {_count(alone, 'arm')}. "
+                "To compare across tasks, name what differs, as in --baseline regime=stationary."
+            )
     if (summary["seeds"] == 1).any():
         yield "An arm with one seed has no interval."
     if len(recovery) and recovery["shift"].max() == MOST_RECOVERIES:
