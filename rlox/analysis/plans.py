@@ -28,7 +28,8 @@ def apply_plans(runs: Sequence[Run]) -> list[str]:
             except (OSError, ValidationError):
                 notes.append(f"{path} cannot be read, so its arms are not named and its jobs not counted.")
                 continue
-            arms += plan.arms.items()
+            # "STUDY / ENV / SHIFT / ARM" includes the task, so it cannot name an agent from task to task.
+            arms += [arm for arm in plan.arms.items() if " / " not in arm[0]]
             planned |= plan.jobs.keys()
         # A run may serve several arms. The smallest says most about it, and so has the last word.
         arms.sort(key=lambda arm: len(arm[1]))

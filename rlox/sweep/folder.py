@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -52,11 +51,12 @@ class SweepFolder:
             self.kill_request.unlink(missing_ok=True)
             yield
 
-    def place(self, jobs: Sequence[Job], plan_name: str) -> None:
+    def place(self, jobs: Sequence[Job], plan_name: str) -> int:
         """Give each job its `run_dir`: a folder with the same run, else a shorter one to extend, else a new one.
 
         A run that this plan or another study needs at its present length is never extended. Nor is one whose
         schedule is as long as its first launch: it would differ from the seeds and arms that are added now.
+        Returns how many runs start anew for that reason.
         """
         plans = {path.stem: read_json(path)["jobs"] for path in self.path.glob(f"{PLANS}/*.json")}
         planned = {name: job["steps"] for plan in plans.values() for name, job in plan.items()}
@@ -85,12 +85,7 @@ class SweepFolder:
                 name = same[0] if same else shorter[0][1] if shorter else next(unused)
                 spare.pop(name, None)
                 job.config.run_dir = str(self.path / name)
-        if started_anew:
-            print(
-                f"Not extended, since their schedules end at the old length: {started_anew} runs. The longer ones "
-                "start from step 0. Runs that are given algo.schedule_steps can be extended.",
-                file=sys.stderr,
-            )
+        return started_anew
 
     def write_plan(self, name: str, jobs: Sequence[Job], arms: dict[str, list[Job]]) -> None:
         plan = {

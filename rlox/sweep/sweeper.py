@@ -79,7 +79,11 @@ def run_plan(context: HydraContext, config: DictConfig, plan: Plan) -> int:
 
 
 def _prepare(plan: Plan, folder: SweepFolder) -> tuple[dict[Job, Note], list[Job]]:
-    folder.place(plan.jobs, plan.name)
+    if started_anew := folder.place(plan.jobs, plan.name):
+        _say(
+            f"Not extended, since their schedules end at the old length: {started_anew} runs. The longer ones "
+            "start from step 0. Runs that are given algo.schedule_steps can be extended."
+        )
     for job in plan.jobs:
         wandb = job.config.wandb
         wandb.group = wandb.group or folder.path.name

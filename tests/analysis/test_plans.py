@@ -28,6 +28,13 @@ def test_a_studys_arms_go_by_their_names(tmp_path):
     assert list(differences["baseline"]) == ["plain", "plain"]
 
 
+def test_the_cells_of_a_study_with_tables_go_by_their_settings(tmp_path):
+    write_run(tmp_path, algo={"lr": 1}, folder="a")
+    write_run(tmp_path, algo={"lr": 2}, folder="b")
+    write_plan(tmp_path, **{"q / ant / mass / slow": ["a"], "q / ant / mass / fast": ["b"]})
+    assert list(rlox.load_runs(tmp_path).runs["agent"]) == ["algo.lr=1", "algo.lr=2"]
+
+
 def test_jobs_that_left_no_run_are_counted(tmp_path):
     write_run(tmp_path, folder="a")
     write_plan(tmp_path, only=["a", "b", "c"])

@@ -112,15 +112,14 @@ def test_a_sweep_over_mappings_keeps_the_chosen_file():
     assert {job.config.algo["gamma"] for job in drawn} == {0.5}
 
 
-def test_a_run_whose_schedule_follows_its_length_is_not_extended(capsys):
+def test_a_run_whose_schedule_follows_its_length_is_not_extended():
     first = placed("algo=stream_q", "steps=100")[100]
+    assert SweepFolder("s").place(plan("algo=stream_q", "steps=200").jobs, "sweep") == 1
     longer = placed("algo=stream_q", "steps=200")[200]
     assert longer != first
-    assert "Not extended" in capsys.readouterr().err
     assert placed("algo=stream_q", "steps=200")[200] == longer
     fixed = ["algo=stream_q", "algo.schedule_steps=50"]
     assert placed(*fixed, "steps=100")[100] == placed(*fixed, "steps=200")[200]
-    assert not capsys.readouterr().err
 
 
 def test_a_run_serves_only_arms_that_log_the_same():
