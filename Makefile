@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: help run test test-slurm sync bench bench-streaming bench-batch bench-sweep bench-report
+.PHONY: help run test test-slurm sync bench bench-streaming bench-regimes bench-process bench-batch bench-sweep bench-report
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-17s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -24,10 +24,16 @@ test-slurm: .venv/.test ## sweeps on a one-node SLURM on loopback; see docs/swee
 sync: .venv/.run ## upload the offline W&B runs under DIR (outputs)
 	$(BIN)/rlox-sync "$${DIR:-outputs}"
 
-bench: bench-streaming bench-batch bench-sweep bench-report ## every benchmark; use a quiet machine
+bench: bench-streaming bench-regimes bench-process bench-batch bench-sweep bench-report ## every benchmark; use a quiet machine
 
 bench-streaming: .venv/.run ## the streaming agents, in bare Gymnasium steps; CASES=avg picks some
 	$(BIN)/python scripts/bench.py $(CASES)
+
+bench-regimes: .venv/.run ## what regimes, the detector and the diagnostics add to a step
+	$(BIN)/python scripts/bench_regimes.py
+
+bench-process: .venv/.run ## start-up time and memory of rlox-run
+	$(BIN)/python scripts/bench_process.py
 
 bench-batch: .venv/.bench ## the batch agents beside Stable-Baselines3 and SBX
 	$(BIN)/python scripts/bench_batch.py

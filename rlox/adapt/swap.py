@@ -52,13 +52,13 @@ class Swap(Response):
         size = len(ratio)
         for layer in self.agent.first_layers():
             weights = layer.weight.detach()[:, :size]
-            ratio, offset = ratio.to(weights.device), offset.to(weights.device)
-            layer.bias.detach().add_(weights.double() @ offset)
-            weights.mul_(ratio)
+            layer.bias.detach().add_((weights.cpu().double() @ offset).to(weights))
+            weights.mul_(ratio.to(weights))
         # The gradients are in the new units from now on. Moments left in the old would make the next steps jump.
         first = {id(layer.weight) for layer in self.agent.first_layers()}
         for network in self.agent.networks.values():
             weight, bias, *_ = network.weights
             if id(network.weights[weight]) in first:
+                ratio, offset = ratio.to(network.weights[weight]), offset.to(network.weights[weight])
                 network.traces[weight][:, :size].sub_(network.traces[bias][:, None] * offset).div_(ratio)
                 network.scales[weight][:, :size].div_(torch.hypot(ratio, offset) ** network.rule.scale_power)

@@ -76,15 +76,17 @@ class ConfigLoader(ConfigLoaderImpl):
         (algo, own_keys), (env, _) = (
             self._packaged_origin(group, choices.get(group)) for group in ("algo", "env")
         )
-        has_its_own = self.repository.config_exists(f"tuned/{choices.get('algo')}/{choices.get('env')}")
+        has_its_own = self.repository.config_exists(
+            f"tuned/{choices.get('algo')}/{choices.get('env')}"
+        ) or any(each.lstrip("+~").partition("=")[0] == "tuned" for each in overrides)
         if has_its_own or not self.repository.config_exists(f"tuned/{algo}/{env}"):
             return
-        tuned: Any = super().load_configuration(PRIMARY, [f"algo={algo}", f"env={env}"], RunMode.RUN).algo
-        typed = {
-            each.lstrip("+~").partition("=")[0].removeprefix("algo.").partition(".")[0] for each in overrides
-        }
+        # Composed in their usual place, so that later files and the command line override them.
+        tuned: Any = (
+            super().load_configuration(PRIMARY, [f"tuned={algo}/{env}", *overrides], RunMode.RUN).algo
+        )
         for key, value in tuned.items_ex(resolve=False):
-            if key not in own_keys | typed:
+            if key not in own_keys:
                 config.algo[key] = value
 
     def _packaged_origin(self, group: str, option: str | None) -> tuple[str | None, set[Any]]:

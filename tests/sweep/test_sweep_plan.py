@@ -65,6 +65,21 @@ def test_the_quick_composer_agrees_with_hydra():
         assert composer.run_config(overrides) == RunConfig.from_values(resolve(compose(overrides)))
 
 
+@pytest.mark.parametrize("setting", ["+winner=best", "algo={gamma:0.5}", "algo.gamma=0.5"])
+@pytest.mark.parametrize("pair", [("algo=mine", "env=hopper"), ("algo=avg", "env=mine")])
+def test_inherited_published_settings_yield_to_later_ones(tmp_path, pair, setting):
+    for name, text in {
+        "algo/mine": "defaults: [avg, _self_]",
+        "env/mine": "defaults: [hopper, _self_]",
+        "winner/best": "# @package algo\ngamma: 0.5",
+    }.items():
+        (tmp_path / "conf" / name).parent.mkdir()
+        (tmp_path / f"conf/{name}.yaml").write_text(text)
+    (job,) = plan(*pair, setting).jobs
+    assert job.config == RunConfig.from_values(resolve(compose([*pair, setting], "conf")))
+    assert (job.config.algo["gamma"], job.config.algo["actor_lr"]) == (0.5, 1.1e-5)
+
+
 def test_a_file_that_reads_the_seed_gets_each_jobs_own(tmp_path):
     (tmp_path / "conf/env").mkdir()
     (tmp_path / "conf/env/levels.yaml").write_text(
