@@ -142,3 +142,17 @@ def test_squashed_gaussian_matches_torch_distributions():
     pulls = torch.randn(200, 3), torch.randn(200, 1)
     gradients = [torch.autograd.grad(values, outputs, pulls) for values in (ours, truth)]
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)
+
+
+def test_an_empty_batch_has_a_gradient_of_zero():
+    out, _ = guarded(4, 256)
+    multiply(
+        out, np.empty((4, 0), np.float32), np.empty((0, 256), np.float32), np.zeros(256, np.float32), True
+    )
+    assert not out.any()
+
+
+def test_the_product_refuses_memory_of_another_type():
+    square = np.ones((16, 16), np.float32)
+    with pytest.raises(Exception, match="float32 only"):
+        multiply(np.empty((16, 16)), square, square, square[0], False)

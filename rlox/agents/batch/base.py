@@ -9,7 +9,7 @@ from gymnasium.spaces import Box, Discrete
 from torch import Tensor
 
 from rlox.agents.base import Agent
-from rlox.errors import DivergedError
+from rlox.errors import DivergedError, RloxError
 
 
 class Transitions(NamedTuple):
@@ -36,6 +36,10 @@ class BatchAgent(Agent):
         self, observation_space: Box, action_space: Box | Discrete, seed: int, **settings: Any
     ) -> None:
         super().__init__(observation_space, action_space, seed, **settings)
+        if (dtype := torch.get_default_dtype()) != torch.float32:
+            raise RloxError(f"The batch agents need torch's default dtype to be float32, and it is {dtype}.")
+        if 0 in (*observation_space.shape, *(action_space.shape or ())):
+            raise RloxError("The batch agents need at least one entry in an observation and in an action.")
         self.device = torch.device(self.settings.device)
         self.rng = np.random.default_rng(seed)
         self.weight_generator = torch.Generator().manual_seed(int(self.rng.integers(2**63)))

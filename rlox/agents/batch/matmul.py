@@ -62,6 +62,10 @@ def _block_operation(emit: Callable[..., None]) -> Any:
 
     @intrinsic
     def operation(_: Any, arrays: Any, i: Any, j: Any) -> Any:
+        # Memory of any other type would be read as float32 all the same.
+        if any(array.dtype != types.float32 for array in arrays):
+            raise TypeError("The kernels of the batch agents take float32 only.")
+
         def emit_call(context: Any, builder: Any, signature: Any, args: Any) -> None:
             pairs = zip(arrays, cgutils.unpack_tuple(builder, args[0]), strict=True)
             emit(builder, *(_Array(context, builder, *pair) for pair in pairs), *args[1:])
@@ -163,7 +167,9 @@ def multiply(out: np.ndarray, left: np.ndarray, right: np.ndarray, bias: np.ndar
     # The rows of a block of a wide matrix compete for the same few places in the cache, unless gathered.
     gather = width > _BLOCK_WIDTH and height > _ROWS
     buffer = np.empty(max(depth * _WIDE, _BLOCK_DEPTH * _BLOCK_WIDTH) + LANES if gather else 0, np.float32)
-    if sparse and _AVX512 and width % _BLOCK_WIDTH == 0 and depth % _BLOCK_DEPTH == 0:
+    # A sparse block reads a row before it loops, and only a block writes to `out`.
+    whole_blocks = height * depth > 0 and width % _BLOCK_WIDTH == 0 and depth % _BLOCK_DEPTH == 0
+    if sparse and _AVX512 and whole_blocks:
         for first in range(0, depth, _BLOCK_DEPTH):
             for start in range(0, width, _BLOCK_WIDTH):
                 block = _gathered(right[first : first + _BLOCK_DEPTH, start : start + _BLOCK_WIDTH], buffer)
