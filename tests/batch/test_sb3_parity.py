@@ -14,7 +14,6 @@ from stable_baselines3.common.type_aliases import ReplayBufferSamples
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from rlox.agents.batch.base import Transitions
-from rlox.agents.batch.off_policy import Batch
 from scripts.sb3_equivalents import SharedTrunk
 
 pytestmark = pytest.mark.usefixtures("either_path")
@@ -178,12 +177,16 @@ def check_off_policy(agent, model, pairs, updates, their_draw_order):
             draws = {name: torch.randn(32, 2) for name in their_draw_order}
         model.train(gradient_steps=1, batch_size=32)
         agent.noise = lambda _, draws=draws: draws.pop("next" if "next" in draws else "now")
-        agent.update(Batch(obs, action, reward, 0.99 * (1 - terminated), next_obs))
+        # Time limits, which must change nothing, fall on other rows than terminations.
+        ends = terminated[:, 0] == 1, terminated[:, 0] == 0
+        drawn = Transitions(*(column.numpy() for column in (obs, action, reward[:, 0], next_obs, *ends)))
+        agent.replay.sample = lambda *_, drawn=drawn: drawn
+        agent.observe(Transitions(*(column[:1] for column in drawn)))
     comparison.check()
 
 
 def off_policy_pair(name, ours, theirs):
-    shared, task = {"tau": 0.3, "buffer_size": 1}, Toy(VECTOR, ACTIONS[1])
+    shared, task = {"tau": 0.3, "buffer_size": 1, "learning_starts": 0}, Toy(VECTOR, ACTIONS[1])
     networks = {"learning_rate": 1e-3, "policy_kwargs": {"net_arch": [256, 256]}}
     model = getattr(sb3, name.upper())("MlpPolicy", task, seed=0, **networks, **shared, **theirs)
     return make_agent(name, VECTOR, ACTIONS[1], actor_lr=1e-3, critic_lr=1e-3, **shared, **ours), model
@@ -197,6 +200,9 @@ def test_sac(updates):
     check_off_policy(
         agent, model, [*pairs, (agent.log_alpha, model.log_ent_coef[0])], updates, ["now", "next"]
     )
+    # Adam's first steps show only the sign of a lone gradient, and so hide a wrong target entropy.
+    their_mean = model.ent_coef_optimizer.state[model.log_ent_coef]["exp_avg"]
+    assert agent.alpha_optimizer.moments[0][0].item() == pytest.approx(their_mean.item(), rel=1e-4)
 
 
 @pytest.mark.parametrize(("delay", "updates"), [(1, 1), (2, 5)])
