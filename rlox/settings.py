@@ -67,6 +67,8 @@ class AgentSettings(Settings):
     """An algorithm's settings, and what can be said of it without importing torch."""
 
     action_kinds: ClassVar[tuple[str, ...]] = ("continuous", "discrete")
+    # Whether [-1, 1] is mapped onto an action box inside it, even where `env.action_map` is "clip".
+    fits_narrow_boxes: ClassVar[bool] = False
     # The settings that `adapt=set` may change in mid-run.
     changeable: ClassVar[frozenset[str]] = frozenset()
 

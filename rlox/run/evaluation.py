@@ -82,7 +82,7 @@ class Rehearsal:
             stream_seed(self.seed, "evaluation", index) for index in range(3)
         )
         with training_mode(self.world.config.threads), GlobalGenerators(for_globals).in_use():
-            task = self.world.side_task(for_task, self.regime, **kwargs)
+            task = self.world.side_task(for_task, self.regime, self.policy is not None, **kwargs)
             with closing(task.env):
                 yield task, np.random.default_rng(for_policy)
 

@@ -54,7 +54,12 @@ class Experiment:
         self._tally = Tally()
         self._generators = GlobalGenerators(stream_seed(config.seed, "global"))
         agent_class = find_class(config.agent_target, Agent)
-        self.world = World(config, env_factory, keep_images=not issubclass(agent_class, StreamingAgent))
+        self.world = World(
+            config,
+            env_factory,
+            keep_images=not issubclass(agent_class, StreamingAgent),
+            fit_narrow_box=getattr(agent_class.settings_model, "fits_narrow_boxes", False),
+        )
         with training_mode(config.threads), self._generators.in_use():
             self.task = self.world.training_task()
             self.agent = self._make_agent(agent_class, self.task)
@@ -128,6 +133,7 @@ class Experiment:
 
     def get_state(self) -> dict[str, Any]:
         return {
+            "spaces": self._spaces(),
             "agent": self.agent.get_state(),
             "stream": self.stream.get_state(),
             "generators": self._generators.get_state(),
@@ -140,6 +146,11 @@ class Experiment:
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
+        # Flat weights can have the right size for other spaces, and would then load without complaint.
+        if state.get("spaces", self._spaces()) != self._spaces():
+            raise RloxError(
+                f"The checkpoint does not fit this environment: it is for {state['spaces']}, not {self._spaces()}."
+            )
         with training_mode(self.config.threads), self._generators.in_use(), noting_losses() as lost:
             self.agent.set_state(state["agent"])
             exact = self.stream.set_state(state["stream"])
@@ -157,6 +168,11 @@ class Experiment:
         self.unrestored = list(dict.fromkeys(lost))
         is_exact = exact and not (lost and self.step)
         self.inexact_resumes = state["inexact_resumes"] + ([] if is_exact else [self.step])
+
+    def _spaces(self) -> str:
+        space = self.task.action_space
+        actions = f"{space.n} discrete" if isinstance(space, Discrete) else f"{space.shape[0]} continuous"
+        return f"observations of shape {self.task.observation_space.shape} and {actions} actions"
 
     def _make_agent(self, agent_class: type[Agent], task: Task) -> Agent:
         config = self.config

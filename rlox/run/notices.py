@@ -18,3 +18,14 @@ def idle_settings(config: RunConfig, until: int) -> Iterator[str]:
         yield f"With no response chosen, as in adapt=reset, this does nothing: {', '.join(keys)}."
     if change is None and any(rule.trigger == "oracle" for rule in config.rules):
         yield "The oracle never fires in a run with no shift. adapt.trigger=at fires without one."
+    if "n_envs" in config.algo:
+        steps = until + -until % config.n_envs
+        if (warm_up := _count(config, "learning_starts")) >= steps:
+            yield f"The agent learns nothing in these {steps} steps: algo.learning_starts is {warm_up}."
+        if (rollout := _count(config, "n_steps") * config.n_envs) > steps:
+            yield f"The agent learns nothing in these {steps} steps: algo.n_steps * algo.n_envs is {rollout}."
+
+
+def _count(config: RunConfig, key: str) -> int:
+    value = config.algo.get(key)
+    return value if isinstance(value, int) else 0

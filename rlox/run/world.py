@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import gymnasium as gym
+from gymnasium.spaces import Box
 
 from rlox.config.schema import RunConfig
 from rlox.envs.make import make_env
@@ -20,11 +21,14 @@ EnvFactory = Callable[..., gym.Env]
 
 
 class World:
-    def __init__(self, config: RunConfig, factory: EnvFactory | None, keep_images: bool) -> None:
+    def __init__(
+        self, config: RunConfig, factory: EnvFactory | None, keep_images: bool, fit_narrow_box: bool
+    ) -> None:
         self.config = config
         self.regime_labels = ["A", *config.regime.regimes]
         self._factory = factory
         self._keep_images = keep_images
+        self._fit_narrow_box = fit_narrow_box
         self._in_training: list[gym.Env] = []
         self._nominal = Nominal(self._nominal_env, lambda: GlobalGenerators(0).in_use())
 
@@ -36,12 +40,17 @@ class World:
         self._in_training.append(env)
         return self._task(env, stream_seed(config.seed, "env", index))
 
-    def side_task(self, seed: int, label: str, **kwargs: Any) -> Task:
-        """A task of its own that stays in one regime, for evaluation."""
+    def side_task(self, seed: int, label: str, for_agent: bool = True, **kwargs: Any) -> Task:
+        """A task of its own that stays in one regime, for evaluation.
+
+        One that is not `for_agent` takes actions as the config says, whichever the algorithm.
+        """
         if label not in self.regime_labels:
             raise unknown_choice("regime", label, self.regime_labels)
         env = self._nominal_env(**kwargs)
-        return self._task(self._under_regimes(env, label) if self.config.regime.regimes else env, seed)
+        return self._task(
+            self._under_regimes(env, label) if self.config.regime.regimes else env, seed, for_agent
+        )
 
     def set_clock(self, step: int) -> None:
         for env in self._in_training:
@@ -69,5 +78,10 @@ class World:
             )
         return env
 
-    def _task(self, env: gym.Env, seed: int) -> Task:
-        return Task(env, seed, self.config.env.action_map, self._keep_images)
+    def _task(self, env: gym.Env, seed: int, for_agent: bool = True) -> Task:
+        fit = for_agent and self._fit_narrow_box and _is_narrow(env.action_space)
+        return Task(env, seed, "affine" if fit else self.config.env.action_map, self._keep_images)
+
+
+def _is_narrow(space: gym.Space) -> bool:
+    return isinstance(space, Box) and bool((space.low >= -1).all() and (space.high <= 1).all())

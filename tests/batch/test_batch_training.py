@@ -171,6 +171,8 @@ def test_divergence_is_reported_and_never_trained_through(algo):
         ("td3", "Pendulum-v1", {"config": {"buffer_size": 1e12}}, "algo.buffer_size.*The limit is 8 GiB"),
         ("ppo", "Pendulum-v1", {"config": {"n_steps": 1e12}}, "algo.n_steps.*The limit is 8 GiB"),
         ("a2c", lambda: Toy(Box(0, 255, (7, 7, 3), np.uint8), Discrete(2)), {}, "at least 36 pixels"),
+        ("ppo", lambda: Toy(Box(0, 1, (0,)), Discrete(2)), {}, "at least one entry"),
+        ("sac", lambda: Toy(Box(0, 1, (2,)), Box(0, 1, (0,))), {}, "at least one entry"),
         ("sac", "Pendulum-v1", {"device": "cuda:99"}, "device=cuda:99 is not available"),
         ("a2c", "Pendulum-v1", {"config": {"device": "cuda:99"}}, "device=cuda:99 is not available"),
     ],
@@ -186,3 +188,50 @@ def test_rlox_run_trains_with_the_settings_for_the_task(tmp_path):
     trainer = Trainer.from_checkpoint(tmp_path)
     assert (trainer.step, trainer.agent.optimizer.steps) == (1024, 4 * 20)
     assert trainer.config["algo"]["schedule_steps"] == 1024
+
+
+def test_the_settings_of_torch_in_the_calling_program_are_overridden_or_refused():
+    trainer = small("a2c")
+    with torch.no_grad():
+        trainer.train(21)
+    assert trainer.agent.optimizer.steps == 1
+    torch.set_default_dtype(torch.float64)
+    try:
+        with pytest.raises(RloxError, match="default dtype to be float32"):
+            small("a2c")
+    finally:
+        torch.set_default_dtype(torch.float32)
+
+
+def test_a_checkpoint_is_refused_for_other_spaces_whose_weights_have_its_size(tmp_path):
+    small("a2c", lambda: Toy(Box(-9, 9, (4,)), Discrete(2))).save(tmp_path / "agent.pt")
+    with pytest.raises(RloxError, match=r"2 discrete actions, not .* 3 discrete"):
+        Trainer.from_checkpoint(tmp_path / "agent.pt", lambda: Toy(Box(-9, 9, (4,)), Discrete(3)))
+
+
+class PaysItsAction(Toy):
+    def step(self, action):
+        return self._observe(), action[0], True, False, {}
+
+
+@pytest.mark.parametrize(
+    ("algo", "bound", "gain"), [("sac", 0.4, 0.4), ("td3", 0.4, 0.4), ("ppo", 0.4, 1), ("sac", 2, 1)]
+)
+def test_sac_and_td3_fit_their_actions_to_a_box_as_narrow_as_humanoids(algo, bound, gain):
+    def env():
+        return PaysItsAction(Box(-9, 9, (1,)), Box(-bound, bound, (1,)))
+
+    trainer = small(algo, env, overrides=["env.action_map=clip"])
+    trainer.agent.predict = lambda *_: np.float32([0.25])
+    assert trainer.predict([0]) == pytest.approx([gain / 4])
+    assert trainer.evaluate(1)["mean_reward"] == pytest.approx(gain / 4)
+
+
+@pytest.mark.parametrize(("algo", "last_idle_step"), [("a2c", 18), ("ppo", 48), ("sac", 20), ("td3", 20)])
+def test_a_run_too_short_for_one_update_says_so(algo, last_idle_step, capsys):
+    trainer = small(algo, log={"progress": True})
+    optimizer = trainer.agent.optimizer if algo in ("a2c", "ppo") else trainer.agent.critic_optimizer
+    trainer.train(last_idle_step)
+    assert "learns nothing" in capsys.readouterr().err and optimizer.steps == 0
+    trainer.train(1)
+    assert "learns nothing" not in capsys.readouterr().err and optimizer.steps > 0

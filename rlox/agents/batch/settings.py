@@ -56,6 +56,8 @@ class PPOSettings(OnPolicySettings):
 
 class OffPolicySettings(BatchSettings):
     action_kinds = ("continuous",)
+    # As in their papers. Clipped, most of the tanh's range on Humanoid would be one and the same action.
+    fits_narrow_boxes = True
 
     actor_lr: NonNegative
     critic_lr: NonNegative
