@@ -60,6 +60,7 @@ def _panels(
     for axes, (key, _) in zip(grid, groups, strict=False):
         axes.set_title(", ".join(_spoken(word) for word in key if word != STATIONARY))
         axes.xaxis.set_major_locator(MaxNLocator(5))
+        axes.set_axisbelow(True)
     return figure, [(axes, rows) for axes, (_, rows) in zip(grid, groups, strict=False)]
 
 
@@ -119,6 +120,7 @@ def _differences(effects: Effects, _: pd.DataFrame) -> Figure | None:
     differences, (baseline, *arms) = effects.differences(), effects.design.arms
     if differences.empty:
         return None
+    differences = differences[differences["env"].isin(effects.design.envs)]
     figure, panels = _panels(differences, _TASK, 0.7 + 0.16 * len(arms), sharey=True)
     for axes, rows in panels:
         draw_differences(axes, rows.set_index("name").reindex(arms), arms)
