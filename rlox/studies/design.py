@@ -1,5 +1,6 @@
 """What a study compares, and the cells that follow from it. `conf/study/common/` has the keys' meanings."""
 
+import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from fractions import Fraction
@@ -160,8 +161,8 @@ class Design(Settings):
 
     def overrides_of(self, cell: Cell) -> list[str]:
         """Of two overrides of one key the later wins. An arm comes last, since its name stands for its settings."""
-        # An id, as in HalfCheetah-v5 or my_package:Robot.
-        is_id = not cell.env.isidentifier()
+        # A Gymnasium id, and no option of `env`, has a version, a package or a namespace, or starts with a capital.
+        is_id = re.search(r"-v\d+$|[:/]|^[A-Z]", cell.env)
         overrides = [f"env.id='{cell.env}'" if is_id else f"env={cell.env}"]
         overrides += [f"steps={self.steps}", "wandb.mode=${oc.env:WANDB_MODE,disabled}"]
         overrides += [*self.overrides, *self.scale_overrides]
