@@ -75,13 +75,9 @@ def _legend(figure: Figure) -> None:
     figure.legend(list(handles.values()), list(handles), loc="outside right center", frameon=False)
 
 
-def _line(axes: Axes, x: Any, rows: pd.DataFrame, label: str, colour: str, **style: Any) -> None:
-    axes.plot(x, rows["mean"], color=colour, label=label, **{"linewidth": 1.2, **style})
-    # The band of a few seeds can be many times wider than the lines' range, so it does not set the limits.
-    limits = axes.dataLim.frozen()
-    axes.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.15, linewidth=0)
-    axes.dataLim.set(limits)
-    axes.margins(y=0.15)
+def _line(axes: Axes, x: Any, rows: pd.DataFrame, label: str, colour: str, linestyle: str) -> None:
+    axes.plot(x, rows["mean"], color=colour, label=label, linewidth=1.2, linestyle=linestyle)
+    axes.fill_between(x, rows["low"], rows["high"], color=colour, alpha=0.12, linewidth=0)
 
 
 def _over_time(design: Design, curves: pd.DataFrame, name: str) -> Figure | None:

@@ -29,8 +29,8 @@ SPANS = {
 }
 _PHASES = {"first": 0, "back": 1, "again": 2}
 _CURVES = {
-    "mean_gap": "|window's mean - running mean| / running standard deviation, averaged over entries and",
-    "spread_gap": "|window's standard deviation / running one - 1|, averaged over entries and",
+    "mean_gap": "the entries' mean |window's mean - running mean| / running standard deviation,",
+    "spread_gap": "the entries' mean |window's standard deviation / running one - 1|,",
     "old_weight": "the share of the way from A's mean to B's last that the running mean has yet to go, averaged",
     "old_weight_theory": "N/(N+n), averaged",
     "terminations": f"terminations per {WINDOW_STEPS:,} steps",

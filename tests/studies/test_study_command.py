@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 
+from rlox import Trainer
 from rlox.studies.results import main as rebuild
 
 ROOT = Path(__file__).parents[2]
@@ -68,3 +69,13 @@ def test_a_committed_table_is_what_its_files_give(folder, tmp_path):
 def test_rebuilding_another_folder_is_refused(tmp_path, capsys):
     assert rebuild([str(tmp_path)]) == 2
     assert "study.yaml" in capsys.readouterr().err
+
+
+def test_the_control_shift_changes_nothing():
+    control = yaml.safe_load((ROOT / "conf/study/common/shifted.yaml").read_text())["own_shifts"]["none"]
+    small = ["algo.hidden=[16,16]", "+env.kwargs.max_episode_steps=50"]
+    plain, shifted = (
+        Trainer("avg", env="halfcheetah", overrides=[*small, *more]).train(400)["mean_reward"]
+        for more in ([], [*control, "regime.first=120"])
+    )
+    assert plain == shifted
