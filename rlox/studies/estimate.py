@@ -1,4 +1,4 @@
-"""What a sweep will cost, roughly, before it starts. The times are those of one Zen 5 core."""
+"""What a sweep will cost, roughly, before it starts. The times are assumed, not measured here."""
 
 from collections.abc import Sequence
 from typing import Any

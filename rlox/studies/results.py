@@ -118,7 +118,8 @@ def _curves(design: Design, cell: Cell, runs: list[Run]) -> Iterator[pd.DataFram
     unit = min(WINDOW_STEPS, max(1, (steps - shift) // 10))
     width = unit * math.ceil((steps - shift) / (unit * POINTS))
     before = min(shift // width, POINTS // 5) * width
-    edges = np.append(np.arange(shift - before, steps, width), steps)
+    later_shifts = range(shift, steps, design.phase)[: len(design.pattern) - 1]
+    edges = np.union1d(np.arange(shift - before, steps, width), [*later_shifts, steps])
     logged = dict.fromkeys(name for run in runs for name in run.metrics.columns)
     for name in (*design.curves, *plots.curves_needed(design, logged)):
         samples = np.array([measures.curve(run, name).means(edges) for run in runs])
