@@ -1,6 +1,6 @@
 """Trains the batch agents with their packaged settings, and writes outputs/tables/batch-returns.
 
-Runs that are finished are not trained again. All of them take about 20 minutes of one core.
+Runs that are finished are not trained again. All of them take about 30 minutes of one core.
 """
 
 import argparse
@@ -33,16 +33,23 @@ class Case(NamedTuple):
     sb3: Literal["shared", "own"] | None = None
 
 
+def with_and_without_scaling(env: str) -> list[Case]:
+    unscaled = Case(env, "a2c, scale_value_head=false", "a2c", 100_000, settings={"scale_value_head": False})
+    return [Case(env, "a2c", "a2c", 100_000), unscaled]
+
+
 CASES = [
-    Case("cartpole", "a2c", "a2c", 100_000),
-    Case("cartpole", "a2c, scale_value_head=false", "a2c", 100_000, settings={"scale_value_head": False}),
+    *with_and_without_scaling("cartpole"),
     Case("cartpole", "SB3's A2C, shared trunk", "a2c", 100_000, sb3="shared"),
     Case("cartpole", "SB3's A2C, its own network", "a2c", 100_000, sb3="own"),
     Case("cartpole", "ppo", "ppo", 100_000),
     Case("pendulum", "sac", "sac", 20_000, last_episodes=25),
     Case("pendulum", "td3", "td3", 20_000, last_episodes=25),
     Case("halfcheetah", "ppo", "ppo", 1_000_000, seeds=1),
-    Case("breakout", "a2c", "a2c", 600_000, seeds=1),
+    Case("breakout", "a2c", "a2c", 700_000, seeds=1),
+    # The start of the usual run of 10 million steps.
+    Case("breakout", "ppo", "ppo", 250_000, seeds=1, settings={"schedule_steps": 10_000_000}),
+    *(case for env in ("Reacher-v5", "acrobot") for case in with_and_without_scaling(env)),
 ]
 
 
@@ -85,9 +92,9 @@ def random_breakout() -> list[float]:
 
 def plot(curves: pd.DataFrame) -> Figure:
     tasks = curves.groupby("env", sort=False)
-    figure = Figure(figsize=(10, 7), layout="constrained")
+    figure = Figure(figsize=(14, 7.5), layout="constrained")
     figure.suptitle("Training return: the median of the seeds, and their range")
-    for axes, (env, task) in zip(figure.subplots(2, 2).flat, tasks, strict=False):
+    for axes, (env, task) in zip(figure.subplots(2, 3).flat, tasks, strict=False):
         for label, rows in task.groupby("agent", sort=False):
             seeds = rows.groupby(rows["step"] / 1000)["return"].agg(["min", "median", "max"])
             axes.plot(seeds["median"], label=label)
@@ -98,7 +105,8 @@ def plot(curves: pd.DataFrame) -> Figure:
 
 
 def summary(returns: list[float]) -> str:
-    return f"**{np.median(returns):,.1f}** ({'; '.join(f'{value:,.0f}' for value in returns)})"
+    seeds = f" ({'; '.join(f'{value:,.0f}' for value in returns)})" if len(returns) > 1 else ""
+    return f"**{np.median(returns):,.1f}**{seeds}"
 
 
 def main() -> None:

@@ -19,7 +19,8 @@ MAX_WEIGHTS = 50_000_000
 class BatchMLP(torch.nn.Module):
     """Linear layers of `sizes`, from inputs to outputs, with `activation` between them. All start at zero.
 
-    On the CPU it runs as Numba kernels, and has first derivatives only. Elsewhere it is plain PyTorch.
+    On the CPU it runs as Numba kernels, and has first derivatives only; the weights must not change between
+    a forward pass and its backward pass. Elsewhere it is plain PyTorch.
     """
 
     def __init__(self, sizes: Sequence[int], activation: Literal["relu", "tanh"]) -> None:
