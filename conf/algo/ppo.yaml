@@ -18,6 +18,6 @@ normalize_advantages: true  # standardise the advantages of each minibatch
 obs_norm: null  # standardise observations by running statistics; null: unless they are images
 reward_norm: true  # divide rewards by the running spread of their discounted sum
 anneal: [learning_rate]  # which of learning_rate and clip_range fall linearly to 0
-schedule_steps: null  # the step at which they reach 0; null: the `steps` of the first launch
+schedule_steps: null  # the step at which they reach 0 and start again; null: the `steps` of the first launch
 hidden: 64  # width of the actor's and the critic's two tanh layers; images use the Atari network instead
 device: ${device}

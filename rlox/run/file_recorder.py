@@ -17,6 +17,7 @@ from rlox.run.evaluation import random_returns
 from rlox.run.experiment import Experiment
 from rlox.run.folder import RunFolder
 
+_GAP_IN_SAVES = 10
 _COLUMNS = {
     run_format.EPISODES: ["step", "return", "length", "regime"],
     run_format.METRICS: ["step", "regime", "reward_per_step", "terminations"],
@@ -59,7 +60,7 @@ class FileRecorder(Callback):
             name: CsvLog(folder.path / name, columns, rows[name]) for name, columns in _COLUMNS.items()
         }
         (folder.path / run_format.TRACEBACK).unlink(missing_ok=True)
-        self._saved_at = time.monotonic()
+        self._saved_at, self._least_gap_seconds = time.monotonic(), 0.0
         if record is None:
             self.save()
 
@@ -87,7 +88,10 @@ class FileRecorder(Callback):
             self._timed_steps += step - self._last_pause[0]
             self._timed_seconds += now - self._last_pause[1]
         self._last_pause = step, now
-        if now - self._saved_at >= self._experiment.config.log.checkpoint_seconds:
+        # A large replay buffer takes seconds to write.
+        if now - self._saved_at >= max(
+            self._experiment.config.log.checkpoint_seconds, self._least_gap_seconds
+        ):
             self.save()
 
     def record(self) -> dict[str, Any]:
@@ -98,9 +102,11 @@ class FileRecorder(Callback):
         return {"rows": rows, "timing": (self._timed_steps, self._timed_seconds)}
 
     def save(self) -> None:
+        started = time.monotonic()
         save_checkpoint(self._folder.checkpoint, self._experiment, self.record())
         self._write_status("running")
         self._saved_at = time.monotonic()
+        self._least_gap_seconds = _GAP_IN_SAVES * (self._saved_at - started)
 
     def on_end(self, outcome: Outcome) -> None:
         for log in self.logs.values():

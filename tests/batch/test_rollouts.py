@@ -139,14 +139,13 @@ def test_ppo_takes_the_worse_of_the_clipped_and_the_plain_value_error(clip_value
     assert agent.diagnostics()["value_loss"] == expected
 
 
-def test_ppo_anneals_over_the_first_launch_and_says_when_that_is_over():
+def test_ppo_anneals_over_the_first_launch_and_again_when_that_is_over():
     settings = {"n_steps": 10, "n_epochs": 1, "learning_rate": 0.01, "schedule_steps": None}
     trainer = Trainer("ppo", Counter, config=settings, **QUIET)
     trainer.train(40)
     assert trainer.agent.optimizer.lr == pytest.approx(0.01 * (1 - 30 / 40))
-    with pytest.warns(UserWarning, match="stopped learning.*step 40"):
-        trainer.train(10)
-    assert trainer.agent.optimizer.lr == 0
+    trainer.train(20)
+    assert trainer.agent.optimizer.lr == pytest.approx(0.01 * (1 - 10 / 40))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """PPO with the clipped objective (Schulman et al., arXiv 1707.06347)."""
 
-import warnings
 from typing import Any
 
 import numpy as np
@@ -83,14 +82,9 @@ class PPO(OnPolicyAgent):
         s = self.settings
         if name not in s.anneal or s.schedule_steps is None:
             return getattr(s, name)
-        remaining = 1 - (self.rollout.added - self.rollout.capacity) / s.schedule_steps
-        if remaining <= 0:
-            warnings.warn(
-                f"PPO has stopped learning: algo.{name} was annealed to 0 at step {s.schedule_steps:,}. "
-                "To train for longer, start a run with a larger algo.schedule_steps, or with algo.anneal=[].",
-                stacklevel=1,
-            )
-        return getattr(s, name) * max(remaining, 0.0)
+        # A run that is extended starts the schedule again. Left at 0, it would go on without learning.
+        elapsed = (self.rollout.added - self.rollout.capacity) % s.schedule_steps
+        return getattr(s, name) * (1 - elapsed / s.schedule_steps)
 
     def act(self, obs: np.ndarray) -> np.ndarray:
         if self.obs_norm:
