@@ -214,7 +214,7 @@ def test_the_forecast_follows_the_commonest_mode_where_least_squares_would_not()
         model.add(*transition)
         assert step % 200 or model.refit(200)
     # Least squares would give the action the weight 0.2 * 0.1 + 0.8 * 2 = 1.62.
-    np.testing.assert_allclose(model.get_state()["values"]["_weights"][:, 0], [0, -0.5, 0, 2], atol=0.01)
+    np.testing.assert_allclose(model._weights[:, 0], [0, -0.5, 0, 2], atol=0.01)
 
 
 def test_a_replayed_tape_raises_the_alarms_of_a_real_run(tmp_path):

@@ -59,7 +59,8 @@ def test_other_settings_are_refused_with_their_keys_and_logging_is_no_setting():
     before = contents("run")
     with pytest.raises(RloxError, match=r"(?s)algo.gamma: 0.95 there, 0.9 here.*seed: 0 there, 1 here"):
         small("pendulum", "algo.gamma=0.9", seed=1, run_dir="run")
-    small(run_dir="run").train(1000)
+    with pytest.warns(UserWarning, match="1500 steps are in run_dir"):
+        small(run_dir="run").train(1000)
     assert contents("run") == before
     small("pendulum", "log.diagnostics=false", run_dir="run").train(2000)
     assert [row["td_error"] != "" for row in rows("run/metrics.csv")] == [True, False]
