@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
 .PHONY: help run test test-slurm sync bench bench-streaming bench-regimes bench-process bench-batch bench-sweep bench-report
+.PHONY: detector-table streaming-returns batch-returns
 
 help: ## list the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "%-17s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -45,6 +46,15 @@ bench-report: .venv/.run ## reports on 100 and 1,000 runs
 	$(BIN)/python scripts/bench_report.py
 
 include studies.mk
+
+detector-table: .venv/.run ## the detector's delays and false alarms; about 16 core-minutes
+	$(BIN)/python -m scripts.detector_table
+
+streaming-returns: .venv/.run ## the streaming agents' returns; about 17 core-minutes
+	$(BIN)/python scripts/streaming_returns.py
+
+batch-returns: .venv/.bench ## the batch agents' returns; about 30 core-minutes
+	$(BIN)/python scripts/batch_returns.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -104,7 +104,7 @@ def main() -> None:
     parser.add_argument(
         "--shifts", nargs="+", choices=SHIFTS, default=[*dict.fromkeys([*CORE_SHIFTS, *SHIFTS])]
     )
-    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(10)))
+    parser.add_argument("--seeds", nargs="+", type=int, default=list(range(20, 30)))
     parser.add_argument("--trunk-steps", type=int, default=500_000)
     parser.add_argument("--tapes", type=Path, default=Path("outputs/runs/detector-tapes"))
     parser.add_argument("--out", type=Path, default=Path("outputs/tables/detector"))

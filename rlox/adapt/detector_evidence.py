@@ -11,7 +11,8 @@ from rlox.state import Stateful
 
 BLOCK_STEPS = 50
 # A mean over few channels wanders more, since one contact or joint limit moves all of it.
-_LONE_CHANNEL_TOLERANCE = 0.4
+_LONE_CHANNEL_TOLERANCE = 0.5
+_DISSENT = 0.3
 # Levels of a block's nearness: the forecast is less trusted below the first, and the second marks strange inputs.
 _TRUSTED, _STRANGE = 0.2, 0.1
 _KNOWN_STARTS = 8
@@ -65,7 +66,9 @@ class ChangedStrength(Stateful):
         # Far out, the forecasts of both the action and the channel go astray together, which correlates them.
         trust = min(1.0, block.nearness / _TRUSTED)
         response = trust * (block.response @ model.driven) / channels
-        tolerance = self._settings.action_tolerance + _LONE_CHANNEL_TOLERANCE / channels
+        # A new gait or a fall moves a few channels, some of them the other way. A heavier body moves all alike.
+        spread = np.sqrt((trust * block.response - response) ** 2 @ model.driven / channels)
+        tolerance = self._settings.action_tolerance + _LONE_CHANNEL_TOLERANCE / channels + _DISSENT * spread
         self._evidence = _cusum(self._evidence, np.array([-response - tolerance, response - tolerance]))
         return self._evidence / self._settings.action_threshold
 
@@ -83,7 +86,7 @@ class ReversedEffects(Stateful):
     def weigh(self, block: Block, model: StepModel) -> np.ndarray:
         against = block.agreement * model.driven * -(block.nearness**2)
         self._evidence = _cusum(self._evidence, against - _REVERSAL_TOLERANCE)
-        return self._evidence / self._settings.action_threshold
+        return self._evidence / self._settings.reversal_threshold
 
 
 class Jump(Stateful):

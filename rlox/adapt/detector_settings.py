@@ -12,6 +12,7 @@ class DetectorSettings(Settings):
     error_threshold: Positive
     action_tolerance: Positive
     action_threshold: Positive
+    reversal_threshold: Positive
     warm_up_steps: Annotated[Count, Field(ge=1000)]
     memory_steps: Annotated[Count, Field(ge=2000)]
     max_entries: Annotated[Count, Field(le=1024)]
