@@ -50,9 +50,9 @@ class Adaptation:
         before = any(isinstance(rule.response, dict) for rule in rules) and agent.get_state()
         self._rules = [_make_rule(rule, agent, schedule, seed, index) for index, rule in enumerate(rules)]
         # Whether the run is a plain one until a trigger fires. A user's response may start work in `bind`.
-        self.waits_for_triggers = not (before and not equal(before, agent.get_state())) and not any(
-            rule.response.watching or rule.response.due is not None for rule in self._rules
-        )
+        changed_the_agent = before and not equal(before, agent.get_state())
+        has_begun = any(rule.response.watching or rule.response.due is not None for rule in self._rules)
+        self.waits_for_triggers = not (changed_the_agent or has_begun)
         self._alarmed = False
         self._wanting: set[int] = set()
 

@@ -68,7 +68,8 @@ def changed_keys(group: str, values: dict[str, Any]) -> list[str]:
 
 def _handed_down(own: dict[str, Any], rules: list[Any]) -> list[Any]:
     """Listed rules that name no trigger, or no parts, take those of the group."""
-    for key in (key.removeprefix("adapt.") for key in changed_keys("adapt", own)):
+    changed = [key.removeprefix("adapt.") for key in changed_keys("adapt", own)]
+    for key in changed:
         lead = "trigger" if key in _TRIGGER_KEYS else "parts" if key == "parts" else None
         takers = [
             isinstance(rule, dict) and lead is not None and not {lead, key} & rule.keys() for rule in rules
@@ -77,11 +78,8 @@ def _handed_down(own: dict[str, Any], rules: list[Any]) -> list[Any]:
             raise RloxError(
                 f"adapt.{key} would do nothing: set it in one of the listed rules, as adapt.rules.0.{key}."
             )
-    handed = {
-        key: own[key] for key in (*_TRIGGER_KEYS, "parts") if f"adapt.{key}" in changed_keys("adapt", own)
-    }
     return [
-        {key: value for key, value in handed.items() if key == "parts" or "trigger" not in rule} | rule
+        {key: own[key] for key in changed if key == "parts" or "trigger" not in rule} | rule
         if isinstance(rule, dict)
         else rule
         for rule in rules

@@ -76,9 +76,9 @@ class Shift(Stateful):
 
 def pick(kind: str, targets: Sequence[int | str], names: Sequence[str]) -> list[int]:
     """The indices of `targets`, each an index into `names` or one of them."""
-    choices = [f"{index} ({name})" if name else index for index, name in enumerate(names)]
     for target in targets:
         if isinstance(target, int) and not 0 <= target < len(names):
+            choices = (f"{index} ({name})" if name else index for index, name in enumerate(names))
             listed = ", ".join(map(str, choices)) if any(names) else f"0 to {len(names) - 1}"
             raise RloxError(f"There is no {kind} {target}. Choices: {listed}.")
         if isinstance(target, str) and target not in names:

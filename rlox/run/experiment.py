@@ -147,7 +147,7 @@ class Experiment:
 
     def set_state(self, state: dict[str, Any]) -> None:
         # Flat weights can have the right size for other spaces, and would then load without complaint.
-        if state.get("spaces", self._spaces()) != self._spaces():
+        if state["spaces"] != self._spaces():
             raise RloxError(
                 f"The checkpoint does not fit this environment: it is for {state['spaces']}, not {self._spaces()}."
             )

@@ -47,9 +47,11 @@ class TrunkKeeper(Callback):
     def on_pause(self, step: int) -> None:
         if self._trunk is None or step < self._trunk.steps:
             return
-        trunk, self._trunk, state = self._trunk, None, self._experiment.get_state()
-        is_cached = _finished_checkpoint(trunk, self._experiment.fingerprint)
-        if self._experiment.adaptation.firings or is_cached or not _restores_exactly(trunk, state):
+        trunk, self._trunk = self._trunk, None
+        if self._experiment.adaptation.firings or _finished_checkpoint(trunk, self._experiment.fingerprint):
+            return
+        state = self._experiment.get_state()
+        if not _restores_exactly(trunk, state):
             return
         try:
             # If another process has the folder, it is writing the same trunk.
