@@ -1,15 +1,14 @@
-defaults: [common/shifted@_here_, _self_]
+defaults: [common/revisited@_here_, _self_]
 
 question: Can a strictly streaming agent handle A, then B, then A again?
 notes:
   - The memory is told the true regime, so it shows what remembering is worth and is no method for a hidden one.
-pattern: ABA
 arms:
   keep: []
   full reset: [adapt=reset, &all "adapt.parts=[obs_stats,td_scale,actor,critic]"]
   freeze: [adapt=freeze, *all]
   memory: [adapt=memory, adapt.on_new=recount, *all]
-measures: ["return:first", "return:back", forgetting, bytes_held, step_microseconds]
+measures: ["return:first", "return:back", "return:again", forgetting, bytes_held, step_microseconds]
 contrasts:
   - {name: memory less keep back in A, arms: &memory {memory: 1, keep: -1}, measure: "return:back", shift: sensor_offset}
   - {name: memory less keep back in A, arms: *memory, measure: "return:back"}

@@ -1,10 +1,11 @@
 """What a study compares, and the cells that follow from it. `conf/study/common/` has the keys' meanings."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from fractions import Fraction
-from itertools import product
+from itertools import accumulate, product
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
@@ -70,6 +71,7 @@ class Design(Settings):
     ]
     trunk: Whole
     phase: Count
+    later_phase: Count | None = None
     pattern: Annotated[str, Field(pattern=r"^A[A-Z]+$")]
     shifts: list[Name]
     own_shifts: dict[Name, list[str]]
@@ -78,6 +80,7 @@ class Design(Settings):
     values: dict[str, JsonValue]
     arms: Annotated[dict[Name, list[str]], Field(min_length=1)]
     only_on: dict[str, list[Name]]
+    first_phase_only: list[str] = Field(default_factory=list)
     references: bool
     contrasts: Annotated[list[Contrast], Field(min_length=1)]
     main_seeds: Annotated[Whole, Field(le=MOST_SEEDS)]
@@ -98,7 +101,15 @@ class Design(Settings):
     def _names_are_known(self) -> Self:
         lenders = [rival for places in self.borrowed.values() for rival in places.values()]
         weighted = [arm for contrast in self.contrasts for arm in contrast.arms]
-        for arm in (*weighted, *lenders, *self.borrowed, *self.rivals, *self.only_on, self.ranked or "*"):
+        for arm in (
+            *weighted,
+            *lenders,
+            *self.borrowed,
+            *self.rivals,
+            *self.only_on,
+            *self.first_phase_only,
+            self.ranked or "*",
+        ):
             if not self.matching([arm]):
                 raise ValueError(str(unknown_choice("arm", arm, self.arms)).rstrip("."))
         if bool(self.shifts) != bool(self.trunk):
@@ -107,9 +118,9 @@ class Design(Settings):
             raise ValueError(f"the main contrast's shift, {self.main.shift}, should be one of `shifts`")
         if (self.references or any(each.net for each in self.contrasts)) and CONTROL not in self.shifts:
             raise ValueError(f"`references` and net contrasts need {CONTROL} among `shifts`")
-        if self.references and (self.pattern != "AB" or NATIVE in self.arms):
+        if self.references and (self.pattern[1] != "B" or NATIVE in self.arms):
             raise ValueError(
-                f"`references` needs the pattern AB, and takes the name {NATIVE} for its own arm"
+                f"`references` needs a pattern that starts AB, and takes the name {NATIVE} for its own arm"
             )
         return self
 
@@ -122,12 +133,27 @@ class Design(Settings):
         return self.contrasts[0]
 
     @property
+    def phases(self) -> list[int]:
+        """The steps of each phase after the trunk."""
+        return [self.phase, *[self.later_phase or self.phase] * (len(self.pattern) - 2 if self.shifts else 0)]
+
+    @property
+    def shift_steps(self) -> list[int]:
+        """Counted from the first shift."""
+        return list(accumulate(self.phases[:-1], initial=0)) if self.shifts else []
+
+    @property
     def steps(self) -> int:
-        return self.trunk + self.phase * (len(self.pattern) - 1 if self.shifts else 1)
+        return self.trunk + sum(self.phases)
+
+    @property
+    def returns(self) -> str:
+        """The measure by which arms are held against the baseline and the reference."""
+        return "return:first" if len(self.phases) > 1 and self.references else "return"
 
     @property
     def all_measures(self) -> list[str]:
-        return list(dict.fromkeys(["return", *self.measures, *(each.measure for each in self.contrasts)]))
+        return list(dict.fromkeys([self.returns, *self.measures, *(each.measure for each in self.contrasts)]))
 
     def matching(self, patterns: Iterable[str]) -> list[str]:
         return [arm for arm in self.arms if any(arm == each or fnmatchcase(arm, each) for each in patterns)]
@@ -169,11 +195,18 @@ class Design(Settings):
         if cell.shift == STATIONARY:
             overrides += self.typed
         else:
-            overrides += [f"regime.first={self.trunk}", f"regime.every={self.phase}"]
-            overrides += [f"regime.pattern={self.pattern}", *self.typed]
+            # A regime's phases are all equally long, so a longer one repeats its letter.
+            every = math.gcd(*self.phases)
+            later = (
+                label * (steps // every) for label, steps in zip(self.pattern[1:], self.phases, strict=True)
+            )
+            overrides += [f"regime.first={self.trunk}", f"regime.every={every}"]
+            overrides += [f"regime.pattern=A{''.join(later)}", *self.typed]
             overrides += self.own_shifts.get(cell.shift, [f"regime={cell.shift}"])
-        is_native = cell.arm not in self.arms
-        overrides += [*self.arms[self.baseline], "regime.pattern=B"] if is_native else self.arms[cell.arm]
+        native = [*self.arms[self.baseline], "regime.pattern=B", f"steps={self.trunk + self.phase}"]
+        overrides += self.arms.get(cell.arm, native)
+        if cell.arm in self.matching(self.first_phase_only):
+            overrides.append(native[-1])
         for place, rival in self.lenders(cell.arm).items():
             if winner := self.winners.get(cell.env, {}).get(rival):
                 overrides += [f"{place}.{key}={value}" for key, value in winner.settings.items()]

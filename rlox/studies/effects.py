@@ -10,7 +10,6 @@ import pandas as pd
 
 from rlox.analysis import intervals
 from rlox.analysis.comparison import interval_columns, verdict
-from rlox.analysis.measures import RETURN
 from rlox.studies.design import CONTROL, NATIVE, Cell, Contrast, Design
 from rlox.studies.scores import is_wait
 
@@ -58,7 +57,13 @@ class Effects:
         """Each arm's return less the baseline's. The arms of one environment and shift are a family."""
         baseline, *others = self.design.arms
         contrasts = [
-            Contrast(name=arm, arms={arm: 1, baseline: -1}, net=net, paper=self.design.paper)
+            Contrast(
+                name=arm,
+                arms={arm: 1, baseline: -1},
+                measure=self.design.returns,
+                net=net,
+                paper=self.design.paper,
+            )
             for arm in others
         ]
         sums = [each for contrast in contrasts for each in self._sums(contrast)]
@@ -73,7 +78,10 @@ class Effects:
         tasks = []
         for _, task in differences[differences["name"].isin(ranked)].groupby(["env", "shift"], sort=False):
             order = task.sort_values("difference", ascending=False, kind="stable")
-            returns = [self.cells[Cell(*cell)][RETURN] for cell in order[["env", "shift", "name"]].to_numpy()]
+            returns = [
+                self.cells[Cell(*cell)][self.design.returns]
+                for cell in order[["env", "shift", "name"]].to_numpy()
+            ]
             # The order comes from the data, so any pair could have been neighbours.
             gaps = [intervals.paired_difference(*pair, comb(len(order), 2)) for pair in pairwise(returns)]
             apart = ["yes" if gap.low > 0 else "no" for gap in gaps]
@@ -107,13 +115,15 @@ class Effects:
         for cell, runs in self.cells.items():
             if self.design.references and cell.arm != NATIVE:
                 reference, random = (
-                    self.cells[self.design.reference(cell)][RETURN],
+                    self.cells[self.design.reference(cell)][self.design.returns],
                     runs["random_return"].mean(),
                 )
                 row = {**cell._asdict(), "reference": reference.mean(), "random": random}
-                row |= interval_columns("shortfall", intervals.shortfall(runs[RETURN], reference, random))
+                row |= interval_columns(
+                    "shortfall", intervals.shortfall(runs[self.design.returns], reference, random)
+                )
                 row |= _wait("steps_to_recover", runs["steps_to_recover"])
-                yield row, (reference.mean() - runs[RETURN]) / (reference.mean() - random)
+                yield row, (reference.mean() - runs[self.design.returns]) / (reference.mean() - random)
 
     def _sums(self, contrast: Contrast) -> Iterator[tuple[Row, pd.Series]]:
         """On each task that has all its arms, the contrast for each seed that they share."""

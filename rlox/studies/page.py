@@ -119,7 +119,7 @@ def _tables(design: Design, runs: pd.DataFrame) -> Iterator[Table]:
     )
     yield table(
         "Against the baseline",
-        f"Each arm's return less that of '{design.baseline}', seed by seed. "
+        f"Each arm's {design.returns} less that of '{design.baseline}', seed by seed. "
         "The corrected intervals under one heading hold all at once.",
         effects.differences(),
         {"name": "arm"} | _EFFECT,

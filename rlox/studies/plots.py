@@ -102,8 +102,8 @@ def _over_time(design: Design, curves: pd.DataFrame, name: str) -> Figure | None
                 colour,
                 linestyle=dashes,
             )
-        for phase in range(len(design.pattern) - 1 if design.shifts else 0):
-            axes.axvline(phase * design.phase, color="0.3", linestyle="--", linewidth=0.8)
+        for step in design.shift_steps:
+            axes.axvline(step, color="0.3", linestyle="--", linewidth=0.8)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(axis="y")
     figure.supxlabel("steps since the first shift" if design.shifts else "steps", size=8)

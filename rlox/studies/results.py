@@ -37,7 +37,7 @@ def write_results(design: Design, folders: dict[Cell, list[Path]], out: Path) ->
         for cell in sorted(folders, key=lambda cell: cell not in references):
             runs = _read(folders[cell])
             logged.update(*(run.metrics.columns for run in runs))
-            levels[cell] = [scores.score(run, cell, RETURN) for run in runs]
+            levels[cell] = [scores.score(run, cell, design.returns) for run in runs]
             level = levels[design.reference(cell)] if design.references else None
             rows[cell] = pd.DataFrame(_row(design, cell, run, level) for run in runs)
             curves[cell] = pd.concat(_curves(design, cell, runs))
@@ -118,7 +118,7 @@ def _curves(design: Design, cell: Cell, runs: list[Run]) -> Iterator[pd.DataFram
     unit = min(WINDOW_STEPS, max(1, (steps - shift) // 10))
     width = unit * math.ceil((steps - shift) / (unit * POINTS))
     before = min(shift // width, POINTS // 5) * width
-    later_shifts = range(shift, steps, design.phase)[: len(design.pattern) - 1]
+    later_shifts = [shift + step for step in design.shift_steps if shift + step < steps]
     edges = np.union1d(np.arange(shift - before, steps, width), [*later_shifts, steps])
     logged = dict.fromkeys(name for run in runs for name in run.metrics.columns)
     for name in (*design.curves, *plots.curves_needed(design, logged)):

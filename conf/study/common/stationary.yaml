@@ -8,6 +8,7 @@ envs: [halfcheetah] # options of `env`, or Gymnasium ids
 seeds: 10           # a number of seeds, or a list of them
 trunk: 0            # steps before the first shift
 phase: 300_000      # steps of each later phase, or of the whole run if there is no shift
+later_phase: null   # steps of each phase after the first in B, if they differ
 pattern: AB
 shifts: []          # options of `regime`, or names from `own_shifts`
 own_shifts: {}      # name: [overrides]
@@ -16,6 +17,7 @@ scale_overrides: [] # more of those, for a scale to set
 values: {}          # numbers that differ by scale, for overrides to use as ${study.values.NAME}
 arms: {}            # name: [overrides]; the first is the baseline
 only_on: {}         # a pattern of arms' names: the shifts that they are limited to
+first_phase_only: [] # patterns of arms' names: they stop before the second shift
 references: false   # also train the baseline in B from the start, for shortfall and steps to recover
 
 # Each is {name, arms: {arm: weight}}, and optionally measure, shift, net and paper. The first is the main one.
