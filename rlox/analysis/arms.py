@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from rlox.analysis.config_file import as_text
 from rlox.analysis.runs import Run
+from rlox.errors import RloxError, unknown_choice
 
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
@@ -73,6 +74,19 @@ def make_arms(runs: Iterable[Run]) -> list[Arm]:
         )
 
     return sorted(arms, key=order)
+
+
+def relabel(arms: Sequence[Arm], names: dict[str, str]) -> None:
+    """Give the agents and tasks whose labels are keys of `names` their new names."""
+    known = dict.fromkeys(label for arm in arms for label in (arm.agent, arm.task))
+    for old, new in names.items():
+        if old not in known:
+            raise unknown_choice("label", old, known)
+        # Tables and figures tell arms apart by their labels.
+        if sum(names.get(label, label) == new for label in known) > 1:
+            raise RloxError(f"Two labels would both become '{new}'.")
+    for arm in arms:
+        arm.task, arm.agent = names.get(arm.task, arm.task), names.get(arm.agent, arm.agent)
 
 
 def varying_keys(arms: Sequence[Arm]) -> list[str]:

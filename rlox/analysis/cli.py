@@ -10,6 +10,7 @@ from pathlib import Path
 from rlox.errors import RloxError
 
 MAX_FIGURES = 20
+WIDTH_INCHES, NARROWEST, WIDEST = 6.4, 2.5, 20
 EXAMPLES = """examples:
   rlox-report outputs/sweeps/NAME
   rlox-report outputs/sweeps/NAME --baseline adapt=none --only regime=mass
@@ -19,7 +20,7 @@ EXAMPLES = """examples:
 
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_make_parser().parse_intermixed_args(argv))
-    folders, out = options.pop("folders"), options.pop("out")
+    folders, out, width = map(options.pop, ("folders", "out", "width"))
     from threadpoolctl import threadpool_limits
 
     from rlox.analysis.output import PAGE, to_text, write_report
@@ -32,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with threadpool_limits(1):
             report = make_report(folders, **options)
             _say(to_text(report))
-            write_report(report, out)
+            write_report(report, out, width)
         _say(printable(f"Wrote {out / PAGE}, with the tables and figures as files beside it."))
     except RloxError as error:
         print(f"rlox-report: {printable(str(error))}", file=sys.stderr)
@@ -64,6 +65,13 @@ def _whole_number(text: str, least: int = 0) -> int:
         if (number := float(text)).is_integer() and number >= least:
             return int(number)
     raise argparse.ArgumentTypeError(f"'{text}' is not a whole number of at least {least}")
+
+
+def _inches(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        if NARROWEST <= (number := float(text)) <= WIDEST:
+            return number
+    raise argparse.ArgumentTypeError(f"'{text}' is not a number from {NARROWEST} to {WIDEST}")
 
 
 def _make_parser() -> argparse.ArgumentParser:
@@ -130,5 +138,21 @@ def _make_parser() -> argparse.ArgumentParser:
         default=MAX_FIGURES,
         metavar="N",
         help="draw at most N figures, besides the diagnostics (default: %(default)s)",
+    )
+    add(
+        "--label",
+        action="append",
+        nargs=2,
+        default=[],
+        dest="labels",
+        metavar=("OLD", "NEW"),
+        help="call the agent or task OLD by the name NEW; can be repeated",
+    )
+    add(
+        "--width",
+        type=_inches,
+        default=WIDTH_INCHES,
+        metavar="INCHES",
+        help="the figures' width; their text keeps its size (default: %(default)s)",
     )
     return parser

@@ -27,7 +27,6 @@ MOST_POINTS = 200
 MOST_MARKED_SHIFTS = 100
 MOST_NAMED_SHIFTS = 20
 BAND_RESAMPLES = 2000
-LABEL_CHARACTERS = 90
 _STYLE = {
     # A label is a user's text, where `$` is not mathematics.
     "text.parse_math": False,
@@ -43,14 +42,15 @@ _STYLE = {
     "pdf.fonttype": 42,
     "savefig.dpi": 160,
 }
-_WIDTH_INCHES = 6.4
 _LINE_INCHES = 0.165
+_CHARACTER_INCHES = 0.07
 
 
 @contextmanager
-def style() -> Iterator[None]:
+def style(width_inches: float | None = None) -> Iterator[None]:
     """Figures are both made and saved inside this."""
-    with mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    settings = _STYLE | {"figure.figsize": (width_inches or _width(), 1)}
+    with mpl.rc_context(settings), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         yield
 
@@ -71,16 +71,21 @@ def plot_over_time(
     arms: Sequence[Arm], measure: str, colours: Sequence[str] = COLOURS, start: int = 0
 ) -> Figure:
     """The mean of each of a task's arms with its 95% band, and the shifts, alarms and divergences."""
-    labels = [_wrap(f"{arm.agent}  ({_census(arm)})") for arm in arms]
+    labels = [_wrap(f"{arm.agent}  ({_census(arm)})", _width() - 0.4) for arm in arms]
     legend_inches = _LINE_INCHES * sum(label.count("\n") + 1 for label in labels)
-    figure, axes = _canvas(arms[0].task, 2.5, left_inches=0.75, below_inches=0.55 + legend_inches)
+    figure, axes = _canvas(
+        arms[0].task, 0.7 + 0.28 * _width(), left_inches=0.75, below_inches=0.55 + legend_inches
+    )
     shifts = _mark_shifts(axes, arms, start)
     steps = arms[0].steps
     width = WINDOW_STEPS * max(1, math.ceil((steps - start) / (WINDOW_STEPS * MOST_POINTS)))
     edges = np.union1d(np.arange(start, steps, width), [*shifts, steps])
-    drawn = [_draw_arm(axes, arm, measure, edges, colour) for arm, colour in zip(arms, colours, strict=False)]
+    drawn = [
+        _draw_arm(axes, arm, measure, edges, shifts, colour)
+        for arm, colour in zip(arms, colours, strict=False)
+    ]
     _limit_height(axes, np.concatenate(drawn))
-    axes.set(xlim=(start, max(steps, 1)), xlabel="steps", ylabel=_wrap(describe(measure), 45))
+    axes.set(xlim=(start, max(steps, 1)), xlabel="steps", ylabel=_wrap(describe(measure), 3))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.grid(axis="y")
     handles = [Line2D([], [], color=colour, linewidth=2) for colour in colours[: len(arms)]]
@@ -95,11 +100,11 @@ def plot_differences(rows: pd.DataFrame, measure: str) -> Figure:
     """Rows of `Comparison.differences` on one task: the 95% interval thick, and the corrected one thin."""
     shared = rows["baseline"].nunique() == 1
     names = rows["agent"] if shared else rows["agent"] + ", against " + rows["baseline"]
-    labels = [_wrap(name, 42) for name in names]
+    labels = [_wrap(name, 0.46 * _width()) for name in names]
     lines = [line for label in labels for line in label.splitlines()]
     row_inches = 0.08 + _LINE_INCHES * max(label.count("\n") + 1 for label in labels)
     title = rows["task"].iloc[0] + (f", against {rows['baseline'].iloc[0]}" if shared else "")
-    left_inches = 0.3 + 0.07 * max(map(len, lines))
+    left_inches = 0.3 + _CHARACTER_INCHES * max(map(len, lines))
     figure, axes = _canvas(title, row_inches * (len(rows) + 0.5), left_inches, below_inches=0.5)
     draw_differences(axes, rows, labels)
     axes.set_xlabel(printable(f"difference in mean {describe(measure)}"))
@@ -117,35 +122,48 @@ def draw_differences(axes: Axes, rows: pd.DataFrame, labels: Sequence[str]) -> N
     axes.grid(axis="x")
 
 
+def jump_at(middles: np.ndarray, shifts: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The steps of a line through the windows' `middles` that jumps at each shift, and the window shown at each.
+
+    A straight line from one middle to the next would start to fall before the shift that causes it.
+    """
+    inside = np.array([step for step in sorted(shifts) if middles[0] < step < middles[-1]], dtype=int)
+    after = np.searchsorted(middles, inside)
+    windows = np.insert(np.arange(len(middles)), after.repeat(2), np.column_stack([after - 1, after]).ravel())
+    return np.insert(middles, after.repeat(2), inside.repeat(2)), windows
+
+
 def _canvas(title: str, plot_inches: float, left_inches: float, below_inches: float) -> tuple[Figure, Axes]:
     # Margins are worked out here because a layout engine draws everything twice.
     title = _wrap(title)
     height = below_inches + plot_inches + 0.25 + _LINE_INCHES * (title.count("\n") + 1)
-    figure = Figure(figsize=(_WIDTH_INCHES, height))
-    left = left_inches / _WIDTH_INCHES
-    axes = figure.add_axes((left, below_inches / height, 0.965 - left, plot_inches / height))
+    figure = Figure(figsize=(_width(), height))
+    left, right = left_inches / _width(), 1 - 0.22 / _width()
+    axes = figure.add_axes((left, below_inches / height, right - left, plot_inches / height))
     axes.set_axisbelow(True)
     figure.text(0.015, 1 - 0.06 / height, title, va="top", size=9)
     return figure, axes
 
 
-def _draw_arm(axes: Axes, arm: Arm, measure: str, edges: np.ndarray, colour: str) -> np.ndarray:
+def _draw_arm(
+    axes: Axes, arm: Arm, measure: str, edges: np.ndarray, shifts: list[int], colour: str
+) -> np.ndarray:
     """Returns the values of all the arm's runs."""
-    middles = (edges[:-1] + edges[1:]) / 2
-    values = {run: measures.curve(run, measure).means(edges) for run in arm.runs}
+    x, windows = jump_at((edges[:-1] + edges[1:]) / 2, shifts)
+    values = {run: measures.curve(run, measure).means(edges)[windows] for run in arm.runs}
     if arm.results:
         samples = np.array([values[run] for run in arm.results])
         mean, low, high = band(samples, survivors=measure != RETURN)
         if len(arm.results) == 2:
             # Their band is 13 times as wide as the gap between them, and would flood the figure.
-            axes.plot(middles, samples.T, color=colour, alpha=0.35, linewidth=0.6)
+            axes.plot(x, samples.T, color=colour, alpha=0.35, linewidth=0.6)
         else:
-            axes.fill_between(middles, low, high, color=colour, alpha=0.15, linewidth=0)
+            axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
         marker = "." if np.isfinite(mean).sum() <= 10 else ""
-        axes.plot(middles, mean, color=colour, linewidth=1.3, marker=marker, zorder=3)
+        axes.plot(x, mean, color=colour, linewidth=1.3, marker=marker, zorder=3)
     for run in arm.runs:
         if not run.complete:
-            axes.plot(middles, values[run], ":", color=colour, linewidth=0.7)
+            axes.plot(x, values[run], ":", color=colour, linewidth=0.7)
     alarms = [step for run in arm.runs for step in run.event_steps("alarm")]
     deaths = [run.record.steps for run in arm.runs if run.status == "diverged"]
     for steps, marker in ((alarms, "|"), (deaths, "x")):
@@ -204,5 +222,11 @@ def _census(arm: Arm) -> str:
     )
 
 
-def _wrap(text: str, width: int = LABEL_CHARACTERS) -> str:
-    return textwrap.fill(printable(text), width, max_lines=4, break_on_hyphens=False)
+def _width() -> float:
+    return mpl.rcParams["figure.figsize"][0]
+
+
+def _wrap(text: str, inches: float | None = None) -> str:
+    """`text` in lines that fit into `inches`, by default the figure's width."""
+    characters = int((inches or _width()) / _CHARACTER_INCHES)
+    return textwrap.fill(printable(text), characters, max_lines=4, break_on_hyphens=False)

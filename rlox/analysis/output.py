@@ -49,11 +49,11 @@ def to_text(report: Report) -> str:
     return "\n".join([*(table.to_text() for table in report.tables), printable(report.census), *notes])
 
 
-def write_report(report: Report, folder: Path) -> None:
+def write_report(report: Report, folder: Path, width_inches: float) -> None:
     """Writes the report's files in place of the last report's. Anything else in `folder` is left alone."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        contents = dict(_files(report))
+        contents = dict(_files(report, width_inches))
         manifest = folder / MANIFEST
         listed = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
         present = {path.name for path in folder.iterdir()}
@@ -71,7 +71,7 @@ def write_report(report: Report, folder: Path) -> None:
         ) from None
 
 
-def _files(report: Report) -> Iterator[tuple[str, str | bytes]]:
+def _files(report: Report, width_inches: float) -> Iterator[tuple[str, str | bytes]]:
     yield "runs.csv", report.runs.to_csv()
     for table in report.tables + report.details:
         yield f"{table.name}.csv", table.to_csv()
@@ -80,7 +80,7 @@ def _files(report: Report) -> Iterator[tuple[str, str | bytes]]:
 
     pictures: list[_Picture] = []
     taken: Counter[str] = Counter()
-    with figures.style():
+    with figures.style(width_inches):
         for plot in report.plots:
             stem = f"{_slug(plot.subject)}-{_slug(plot.task)}"
             taken[stem] += 1

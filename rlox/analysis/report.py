@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rlox.analysis import figures, selection
-from rlox.analysis.arms import STUDY_LABEL, Arm, group_by, make_arms, varying_keys
+from rlox.analysis.arms import STUDY_LABEL, Arm, group_by, make_arms, relabel, varying_keys
 from rlox.analysis.comparison import MOST_RECOVERIES, OWN_LEVEL, Comparison
 from rlox.analysis.measures import RETURN, WINDOW_STEPS
 from rlox.analysis.plans import apply_plans
@@ -56,12 +56,14 @@ def make_report(
     after: int | None = None,
     until: int | None = None,
     max_figures: int | None = None,
+    labels: Sequence[tuple[str, str]] = (),
 ) -> Report:
     """The report on the runs under `folders`. The options are those of `rlox-report`."""
     wanted = None if ALL_DIAGNOSTICS in diagnostics else {*TASK_METRICS, measure, *diagnostics}
     runs, unreadable = read_runs(folders, until, wanted)
     of_plans = apply_plans(runs)
     pool = make_arms(runs)
+    relabel(pool, dict(labels))
     arms = selection.select(pool, only)
     logged = list(dict.fromkeys(name for arm in arms for run in arm.runs for name in run.metric_names))
     for name in (measure, *diagnostics):

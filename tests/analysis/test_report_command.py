@@ -108,10 +108,26 @@ def test_a_figure_shows_the_mean_its_band_and_the_shift(tmp_path):
     axes = figures.plot_over_time(arms_of(tmp_path), "return").axes[0]
     shift, mean = axes.lines
     assert list(shift.get_xdata()) == [10_000, 10_000]
-    np.testing.assert_allclose(mean.get_ydata(), np.arange(1001, 20_002, 1000))
+    # The line holds its level up to the shift, and jumps there.
+    before, after = np.split(np.arange(1001, 20_002, 1000), 2)
+    np.testing.assert_allclose(mean.get_ydata(), [*before, before[-1], after[0], *after])
+    assert list(mean.get_xdata()[9:13]) == [9500, 10_000, 10_000, 10_500]
     assert axes.collections[0].get_paths()[0].vertices[:, 1].max() == pytest.approx(
         mean_interval([20_000, 20_001, 20_002]).high
     )
+
+
+def test_a_figure_for_a_paper_has_its_own_labels_and_width(tmp_path, capsys):
+    for name in ("none", "reset"):
+        write_run(tmp_path, adapt={"name": name})
+    labels = ["--label", "adapt=none", "AVG", "--label", "env=halfcheetah", "Cheetah"]
+    assert report(tmp_path, *labels, "--width", 3.25, "--max-figures", 1) == 0
+    assert b"/MediaBox [ 0 0 234 " in (tmp_path / "report/return-cheetah.pdf").read_bytes()
+    row = pd.read_csv(tmp_path / "report/differences.csv").iloc[0]
+    assert list(row[["task", "agent", "baseline"]]) == ["Cheetah", "adapt=reset", "AVG"]
+    for old, new, message in (("adapt=no", "x", "adapt=none"), ("adapt=none", "adapt=reset", "Two labels")):
+        assert report(tmp_path, "--label", old, new) == 2
+        assert message in capsys.readouterr().err
 
 
 def test_a_late_shift_gets_a_close_up(tmp_path):
