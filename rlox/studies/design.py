@@ -149,7 +149,8 @@ class Design(Settings):
     @property
     def returns(self) -> str:
         """The measure by which arms are held against the baseline and the reference."""
-        return "return:first" if len(self.phases) > 1 and self.references else "return"
+        some_stop_early = len(self.phases) > 1 and (self.references or self.first_phase_only)
+        return "return:first" if some_stop_early else "return"
 
     @property
     def all_measures(self) -> list[str]:
@@ -184,6 +185,16 @@ class Design(Settings):
             for reference in map(self.reference, cells if self.references else ())
             if reference not in cells
         }
+
+    def shared_seeds(self) -> dict[str, list[int]]:
+        """By environment, the seeds that all its cells have: the main contrast's may have more.
+
+        What is compared without pairing rests on these, or the luck of the extra seeds would pass for an effect.
+        """
+        shared: dict[str, list[int]] = {}
+        for cell, seeds in self.cells().items():
+            shared[cell.env] = sorted(set(seeds).intersection(shared.get(cell.env, seeds)))
+        return shared
 
     def overrides_of(self, cell: Cell) -> list[str]:
         """Of two overrides of one key the later wins. An arm comes last, since its name stands for its settings."""

@@ -94,7 +94,7 @@ class Effects:
     def across(self) -> pd.DataFrame:
         """The interquartile mean of the shortfall, for the arms that have one on every true shift that any has."""
         known = {
-            Cell(row["env"], row["shift"], row["arm"]): shortfalls.loc[self.design.seeds]
+            Cell(row["env"], row["shift"], row["arm"]): shortfalls
             for row, shortfalls in self._recoveries()
             if row["shift"] != CONTROL and row["env"] in self.design.envs and np.isfinite(row["shortfall"])
         }
@@ -112,18 +112,16 @@ class Effects:
         )
 
     def _recoveries(self) -> Iterator[tuple[Row, pd.Series]]:
-        for cell, runs in self.cells.items():
+        seeds, measure = self.design.shared_seeds(), self.design.returns
+        for cell in self.cells:
             if self.design.references and cell.arm != NATIVE:
-                reference, random = (
-                    self.cells[self.design.reference(cell)][self.design.returns],
-                    runs["random_return"].mean(),
-                )
-                row = {**cell._asdict(), "reference": reference.mean(), "random": random}
-                row |= interval_columns(
-                    "shortfall", intervals.shortfall(runs[self.design.returns], reference, random)
-                )
+                runs = self.cells[cell].loc[seeds[cell.env]]
+                reference = self.cells[self.design.reference(cell)][measure].loc[seeds[cell.env]]
+                level, random = reference.mean(skipna=False), runs["random_return"].mean()
+                row = {**cell._asdict(), "reference": level, "random": random}
+                row |= interval_columns("shortfall", intervals.shortfall(runs[measure], reference, random))
                 row |= _wait("steps_to_recover", runs["steps_to_recover"])
-                yield row, (reference.mean() - runs[self.design.returns]) / (reference.mean() - random)
+                yield row, (level - runs[measure]) / (level - random)
 
     def _sums(self, contrast: Contrast) -> Iterator[tuple[Row, pd.Series]]:
         """On each task that has all its arms, the contrast for each seed that they share."""

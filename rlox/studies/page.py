@@ -8,20 +8,10 @@ from rlox.analysis.report import TASK_METRICS
 from rlox.analysis.tables import Table, escape_markdown
 from rlox.studies.design import CONTROL, NATIVE, SMOKE, Design
 from rlox.studies.effects import Effects
-from rlox.studies.scores import is_wait, meaning
+from rlox.studies.scores import SPECIAL, is_wait, meaning
 
-_COUNTS = (
-    "seeds",
-    "diverged",
-    "pairs",
-    "rank",
-    "tasks",
-    "after_step",
-    "steps_to_recover",
-    "delay",
-    "lag",
-    "lag_theory",
-)
+_WAITS = ("steps_to_recover", *filter(is_wait, SPECIAL))
+_COUNTS = ("seeds", "diverged", "pairs", "rank", "tasks", "after_step", *_WAITS)
 _EFFECT = {"pairs": "seeds", "difference": "difference", "corrected": "corrected", "verdict": "verdict"}
 
 
@@ -44,10 +34,18 @@ def _notes(design: Design, runs: pd.DataFrame) -> Iterator[str]:
         + f". Seeds: {f'{seeds[0]} to {seeds[-1]}' if is_range else _listed(runs['seed'])}. "
         f"Code: rlox {_listed(runs['rlox'])}, training source {_listed(runs['code'])}."
     )
+    if runs.groupby(["env", "shift", "arm"]).size().groupby("env").nunique().max() > 1:
+        yield (
+            "The main contrast's arms have more seeds than the others, so compare arms by their paired differences "
+            "and not by their means. Recovery and the curves rest on the seeds that all arms of an environment have."
+        )
     if design.typed:
         yield f"Overrides: {' '.join(design.typed)}."
     if diverged := (runs["status"] == "diverged").sum():
-        yield f"Runs that diverged: {diverged}. They score as a random policy from then on, and have no other measure."
+        yield (
+            f"Runs that diverged: {diverged}. From then on they score as a random policy and have no other measure, "
+            "and they drop out of any curve but the return."
+        )
     rivals = design.matching(design.rivals)
     if any(rival not in design.winners.get(env, {}) for env in design.envs for rival in rivals):
         yield "NOT ALL RIVALS HAVE BEEN TUNED, so a gap may be one of settings. See the table of settings."

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from rlox.analysis.figures import COLOURS, draw_differences
+from rlox.analysis.figures import COLOURS, draw_differences, jump_at
 from rlox.analysis.measures import RETURN
 from rlox.studies.design import CONTROL, NATIVE, STATIONARY, Cell, Design
 from rlox.studies.effects import Effects
@@ -94,16 +94,10 @@ def _over_time(design: Design, curves: pd.DataFrame, name: str) -> Figure | None
             index = names.index(str(label)) if label in names else None
             colour = "black" if index is None else COLOURS[index % len(COLOURS)]
             dashes = ":" if index is None else "-" if index < len(COLOURS) else "--"
-            _line(
-                axes,
-                rows["step"],
-                rows,
-                _spoken(label),
-                colour,
-                linestyle=dashes,
-            )
-        for step in design.shift_steps:
-            axes.axvline(step, color="0.3", linestyle="--", linewidth=0.8)
+            steps, points = jump_at(rows["step"].to_numpy(), design.shift_steps)
+            _line(axes, steps, rows.iloc[points], _spoken(label), colour, linestyle=dashes)
+        for shift in design.shift_steps:
+            axes.axvline(shift, color="0.3", linestyle="--", linewidth=0.8)
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
         axes.grid(axis="y")
     figure.supxlabel("steps since the first shift" if design.shifts else "steps", size=8)
@@ -112,11 +106,16 @@ def _over_time(design: Design, curves: pd.DataFrame, name: str) -> Figure | None
     return figure
 
 
+def _full_differences(effects: Effects) -> pd.DataFrame:
+    """Those on the environments that have every arm, and not only the main contrast's."""
+    differences = effects.differences()
+    return differences if differences.empty else differences[differences["env"].isin(effects.design.envs)]
+
+
 def _differences(effects: Effects, _: pd.DataFrame) -> Figure | None:
-    differences, (baseline, *arms) = effects.differences(), effects.design.arms
+    differences, (baseline, *arms) = _full_differences(effects), effects.design.arms
     if differences.empty:
         return None
-    differences = differences[differences["env"].isin(effects.design.envs)]
     figure, panels = _panels(differences, _TASK, 0.7 + 0.16 * len(arms), sharey=True)
     for axes, rows in panels:
         draw_differences(axes, rows.set_index("name").reindex(arms), arms)
@@ -125,10 +124,9 @@ def _differences(effects: Effects, _: pd.DataFrame) -> Figure | None:
 
 
 def _heat_map(effects: Effects, _: pd.DataFrame) -> Figure | None:
-    differences, (baseline, *arms) = effects.differences(), effects.design.arms
+    differences, (baseline, *arms) = _full_differences(effects), effects.design.arms
     if differences.empty:
         return None
-    differences = differences[differences["env"].isin(effects.design.envs)]
     figure, panels = _panels(differences, ["env"], 0.9 + 0.22 * len(arms), sharey=True)
     for axes, rows in panels:
         shifts = list(dict.fromkeys(rows["shift"]))

@@ -33,14 +33,16 @@ def write_results(design: Design, folders: dict[Cell, list[Path]], out: Path) ->
     rows, curves, levels, logged = {}, {}, {}, {RETURN}
     # References come first. One cell is in memory at a time, since all those of a large study would not fit.
     references = {design.reference(cell) for cell in folders} if design.references else set()
+    seeds = design.shared_seeds()
     with threadpool_limits(1):
         for cell in sorted(folders, key=lambda cell: cell not in references):
             runs = _read(folders[cell])
             logged.update(*(run.metrics.columns for run in runs))
-            levels[cell] = [scores.score(run, cell, design.returns) for run in runs]
+            shared = [run for run in runs if run.seed in seeds[cell.env]]
+            levels[cell] = [scores.score(run, cell, design.returns) for run in shared]
             level = levels[design.reference(cell)] if design.references else None
             rows[cell] = pd.DataFrame(_row(design, cell, run, level) for run in runs)
-            curves[cell] = pd.concat(_curves(design, cell, runs))
+            curves[cell] = pd.concat(_curves(design, cell, shared))
     asked = {measure.partition(":")[0] for measure in (*design.all_measures, *design.curves)}
     for name in sorted(asked - logged - scores.SPECIAL.keys()):
         print(
@@ -101,7 +103,10 @@ def _read(folders: list[Path]) -> list[Run]:
 def _row(design: Design, cell: Cell, run: Run, reference: list[float] | None) -> dict[str, Any]:
     start, stop = scores.later_phases(run)[0]
     row = {**cell._asdict(), "seed": run.seed, "status": run.status, "after_step": start, "steps": run.steps}
-    row |= {name: scores.score(run, cell, name) for name in (*design.all_measures, *TASK_METRICS)}
+    # What is measured up to the end of a run that stops early is of other steps than in the other arms.
+    stops_early = len(scores.later_phases(run)) < len(design.phases)
+    for name in (*design.all_measures, *TASK_METRICS):
+        row[name] = np.nan if stops_early and scores.reaches_the_end(name) else scores.score(run, cell, name)
     if reference is not None:
         random = row["random_return"] = run.random_return("B")
         row["steps_to_recover"] = (

@@ -59,6 +59,10 @@ def is_wait(measure: str) -> bool:
     return measure in SPECIAL and SPECIAL[measure].is_wait
 
 
+def reaches_the_end(measure: str) -> bool:
+    return measure not in SPECIAL and measure.partition(":")[2] in ("", "late")
+
+
 def check_measures(design: Design) -> None:
     """All that can be known before training."""
     for measure in design.all_measures:
@@ -129,7 +133,8 @@ def _false_alarms(run: Run, cell: Cell) -> float:
     alarms = run.event_steps("alarm")
     shifted = [] if cell.shift == CONTROL else later_phases(run)
     caught = sum(any(start < step <= stop for step in alarms) for start, stop in shifted)
-    return len(alarms) - caught if _listens(run) else np.nan
+    # A run that diverged had fewer steps in which to raise them.
+    return len(alarms) - caught if _listens(run) and run.status != "diverged" else np.nan
 
 
 def _bytes_held(run: Run, _: Cell) -> float:

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rlox.analysis.comparison import END_SHARE
 from rlox.analysis.measures import phases
 from rlox.analysis.runs import Run
 
 # The lag ends when A has this much weight left.
 _LAG_WEIGHT = 0.1
-# Where the observations end up is read from this last share of the steps after the shift.
-_END_SHARE = 0.1
 MOST_ENTRIES = 32
 
 
@@ -59,7 +58,7 @@ def mixture(
     run's last observations: with those of all B so far, the theory would hold by definition.
     Entries are pooled by least squares, in units of A's standard deviation.
     """
-    at_shift, end = since == 0, since > (1 - _END_SHARE) * since[-1]
+    at_shift, end = since == 0, since > (1 - END_SHARE) * since[-1]
     widths = np.diff(since, prepend=since[0])[end]
     mean_a, variance_a = mean[at_shift], std[at_shift] ** 2
     mean_b = np.average(window_mean[end], 0, widths)

@@ -88,6 +88,22 @@ def test_shortfall_is_from_the_twin_for_a_shift_of_units_and_else_from_the_nativ
     assert list(effects.across()["shortfall"]) == pytest.approx([(1800 / 2100 + 0.5) / 2] * 5, abs=1e-3)
 
 
+def test_the_main_contrasts_extra_seeds_make_no_shortfall():
+    """No arm has an effect, and the seeds that only the main contrast has are lucky."""
+    design = design_of("q8", "study.shifts=[none,sensor_offset]")
+    runs = runs_of(design, lambda cell, seed: 1000 + seed + 500 * (seed >= 10))
+    recovery = Effects(design, runs).recovery()
+    assert not recovery[["shortfall", "shortfall_low", "shortfall_high"]].to_numpy().any()
+    assert recovery.groupby("env")["reference"].mean().to_dict() == {"halfcheetah": 1004.5, "hopper": 1259.5}
+    assert "more seeds than the others" in write_page(design, runs, [])
+
+
+def test_a_reference_with_an_unscored_run_has_no_level():
+    design = design_of("q8", "study.shifts=[none,sensor_offset]", "study.seeds=3")
+    recovery = effects_of(design, lambda cell, seed: 1000 if seed else np.nan).recovery()
+    assert recovery["reference"].isna().all()
+
+
 def test_the_page_states_scale_seeds_code_and_tuning():
     design = design_of("q1", "study.seeds=[3,5]")
     page = write_page(design, runs_of(design, noise), [])

@@ -36,3 +36,31 @@ def test_recovery_and_divergence_reach_the_table(tmp_path):
     assert r"| halfcheetah | sensor\_offset | 3 | 600 \[600, 600\] | \[600, 600\] | higher |" in page
     assert "| 2 of 3 | 4,000 |" in page
     assert "Runs that diverged: 1." in page
+
+
+def test_curves_in_one_panel_rest_on_the_same_seeds(tmp_path):
+    design = design_of("q8", "study.trunk=1e4", "study.phase=1e4", "study.shifts=[none,sensor_offset]")
+    design.seeds, design.main_seeds, design.main_envs, design.figures = [0, 1], 3, [], []
+    folders = {
+        cell: [write_run(tmp_path, 1000.0 * seed, seed=seed, regime=regime(cell.shift)) for seed in seeds]
+        for cell, seeds in design.cells().items()
+    }
+    write_results(design, folders, tmp_path / "out")
+    assert set(pd.read_csv(tmp_path / "out/curves.csv")["mean"]) == {500}
+    assert pd.read_csv(tmp_path / "out/runs.csv").groupby("arm")["seed"].max()["reset"] == 2
+
+
+def test_an_arm_that_stops_early_is_compared_on_the_first_phase_alone(tmp_path):
+    sizes = ["study.trunk=1e4", "study.phase=5e3", "study.seeds=2", "study.shifts=[sensor_offset]"]
+    design = design_of("q7", *sizes, "study.pattern=ABAB", "study.later_phase=null", "study.figures=[]")
+    design.first_phase_only, design.measures = ["recount"], ["return"]
+
+    def folder(cell, seed):
+        steps = 15_000 if cell.arm == "recount" else 25_000
+        return write_run(tmp_path, float, seed=seed, steps=steps, regime=regime(cell.shift, "ABAB"))
+
+    folders = {cell: [folder(cell, seed) for seed in seeds] for cell, seeds in design.cells().items()}
+    write_results(design, folders, tmp_path / "out")
+    runs = pd.read_csv(tmp_path / "out/runs.csv")
+    assert set(runs[design.returns]) == {13_000}
+    assert set(runs.loc[runs["return"].isna(), "arm"]) == {"recount"}

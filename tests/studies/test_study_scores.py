@@ -47,6 +47,14 @@ def test_delays_misses_and_false_alarms(tmp_path, alarms, cell, delay, false_ala
     np.testing.assert_equal(measured, [delay, false_alarms])
 
 
+def test_a_diverged_run_is_a_miss_and_has_no_count_of_false_alarms(tmp_path):
+    record = {"status": "diverged", "steps": 5000}
+    run = read_run(write_run(tmp_path, regime=regime(), adapt={"trigger": "detector"}, record=record))
+    np.testing.assert_equal(
+        [score(run, SHIFTED, name) for name in ("delay", "false_alarms")], [np.inf, np.nan]
+    )
+
+
 def run_with_statistics(tmp_path, first, count):
     """Two entries that swing by 1 and 3 and whose means jump by 4 and -3, and one that never moves."""
     steps = first + 12 * count
