@@ -13,6 +13,7 @@ import time
 from typing import Any, NamedTuple
 
 import gymnasium as gym
+import mujoco
 import numpy as np
 
 from rlox.envs.physics import mujoco_warnings_to_stderr
@@ -62,12 +63,17 @@ class BareEnvironment:
         self._actions = [self._env.action_space.sample() for _ in range(steps)]
 
     def seconds_per_step(self) -> float:
+        # Training has switched MuJoCo's profiler off. The yardstick is Gymnasium as it comes.
+        clock = mujoco.get_mjcb_time()
+        mujoco.set_mjcb_time(None)
         env, started = self._env, time.perf_counter()
         for action in self._actions:
             _, _, terminated, truncated, _ = env.step(action)
             if terminated or truncated:
                 env.reset()
-        return (time.perf_counter() - started) / len(self._actions)
+        seconds = time.perf_counter() - started
+        mujoco.set_mjcb_time(clock)
+        return seconds / len(self._actions)
 
 
 class TimedSteps:

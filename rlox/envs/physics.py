@@ -1,17 +1,20 @@
 """The MuJoCo simulator behind a Gymnasium or dm_control environment."""
 
+import ctypes
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import gymnasium as gym
 import mujoco
 import numpy as np
+from numba import types
 
+from rlox.jit import light_kernel
 from rlox.state import equal
 
 # Larger arrays are meshes and textures.
@@ -132,3 +135,29 @@ def _warn(message: str) -> None:
     # The stock models use deprecated attributes, which no user can mend.
     if "deprecated" not in message:
         print(f"MuJoCo: {message}", file=sys.stderr)
+
+
+@contextmanager
+def mujoco_profiler_off() -> Iterator[None]:
+    """MuJoCo times its own stages for `data.timer`, which takes a sixth of a HalfCheetah step.
+
+    No physics depends on it. A clock that the user has installed stays.
+    """
+    previous = mujoco.get_mjcb_time()
+    mujoco.set_mjcb_time(previous or _stopped_clock())
+    try:
+        yield
+    finally:
+        mujoco.set_mjcb_time(previous)
+
+
+@cache
+def _stopped_clock() -> Any:
+    """A C function, since the bindings take None to mean their own clock."""
+    compiled: Any = types.CompileResultWAP(_zero.get_compile_result(types.float64()))
+    return ctypes.CFUNCTYPE(ctypes.c_double)(compiled.address)
+
+
+@light_kernel
+def _zero() -> float:
+    return 0.0

@@ -8,7 +8,7 @@ from functools import cache
 import torch
 from threadpoolctl import ThreadpoolController
 
-from rlox.envs.physics import mujoco_warnings_to_stderr
+from rlox.envs.physics import mujoco_profiler_off, mujoco_warnings_to_stderr
 from rlox.errors import RloxError
 
 
@@ -19,7 +19,11 @@ def training_mode(threads: int) -> Iterator[None]:
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:
-        with _thread_pools().limit(limits=threads, user_api="blas"), mujoco_warnings_to_stderr():
+        with (
+            _thread_pools().limit(limits=threads, user_api="blas"),
+            mujoco_warnings_to_stderr(),
+            mujoco_profiler_off(),
+        ):
             yield
     finally:
         torch.set_flush_denormal(host_flushes)
