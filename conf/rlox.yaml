@@ -25,7 +25,7 @@ allow_code_change: false  # resume or skip a run although the training source ha
 # An option of these two groups gives only what it changes.
 regime:
   name: stationary
-  shift: null     # the shift that makes regime B, with size and targets
+  shift: null     # the shift that makes regime B, with size and targets; or {_target_: my_module.MyShift}
   pattern: null   # the order of the regimes, such as ABA, where A is nominal; null: AB, or A if there is no B
   cycle: false    # start the pattern again after its last regime
   first: 500_000  # the step of the first shift

@@ -19,6 +19,9 @@ def checked_regime(values: dict[str, Any]) -> RegimeSettings:
     values = _defaults(PRIMARY)["regime"] | values
     if not isinstance(values["regimes"], dict):
         raise RloxError("regime.regimes should map labels to lists of shifts, as in {B: [{shift: mass}]}.")
+    if isinstance(values["shift"], dict):
+        # A class of the user's, given as a response of theirs is.
+        values |= {"shift": None, "regimes": {"B": [values["shift"]], **values["regimes"]}}
     regimes = {
         label: [_checked_shift(entry, f"regime.regimes.{label}") for entry in as_list(entries or [])]
         for label, entries in values["regimes"].items()

@@ -80,6 +80,16 @@ def test_bad_settings_are_named(overrides, message):
         config(*overrides.split())
 
 
+def test_a_shift_of_ones_own_is_the_same_under_shift_as_under_regimes():
+    own = "{_target_:lab.Lag,steps:2}"
+    short, listed = (
+        RunConfig.from_values(resolve(compose([override])))
+        for override in (f"regime.shift={own}", f"+regime.regimes.B=[{own}]")
+    )
+    assert short == listed
+    assert short.regime.pattern == "AB"
+
+
 def test_a_users_file_wins_and_may_have_a_bom_and_crlf():
     path = Path("my conf=é/tuned/avg/hopper.yaml")
     path.parent.mkdir(parents=True)
