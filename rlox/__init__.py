@@ -6,7 +6,7 @@ from typing import Any
 # Loaded on first use: `rlox-run --help` and config errors must not wait for torch.
 _HOMES = {
     "Trainer": "rlox.trainer",
-    "A2CConfig": "rlox.agents.batch.settings",
+    "A2CConfig": "rlox.config.a2c",
     "Callback": "rlox.run.callback",
     "StreamingAgent": "rlox.agents.streaming.base",
     "with_regime": "rlox.standalone",

@@ -3,7 +3,7 @@ from importlib import import_module
 import gymnasium as gym
 import numpy as np
 
-from rlox.agents.batch.settings import default_settings
+from rlox.config.a2c import default_settings
 
 QUIET = {"log": {"progress": False}}
 

@@ -1,9 +1,7 @@
 """The settings of the batch agents. Their defaults and meanings are in `conf/algo/`."""
 
-from importlib.resources import files
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from omegaconf import OmegaConf
 from pydantic import Field, model_validator
 
 from rlox.settings import AgentSettings, Count, Fraction, NonNegative, Positive, Whole
@@ -78,22 +76,3 @@ class TD3Settings(OffPolicySettings):
     target_noise: NonNegative
     target_noise_clip: NonNegative
     policy_delay: Count
-
-
-def default_settings(algo: str) -> dict[str, Any]:
-    """The settings in `conf/algo/{algo}.yaml`, on the CPU."""
-    text = files("rlox").joinpath("conf", "algo", f"{algo}.yaml").read_text(encoding="utf-8")
-    values: Any = OmegaConf.to_container(OmegaConf.create(text))
-    return {key: value for key, value in values.items() if key not in ("name", "_target_")} | {
-        "device": "cpu"
-    }
-
-
-class A2CConfig(A2CSettings):
-    """A2C's settings, for `Trainer("a2c", config=...)`. Those that are not given take their defaults."""
-
-    def __init__(self, **settings: Any) -> None:
-        super().__init__(**dict(A2CSettings.checked(default_settings("a2c") | settings)))
-        if "device" not in settings:
-            # Leave it to the run's own `device`.
-            self.model_fields_set.discard("device")
