@@ -1,4 +1,4 @@
-"""Reading a run's config.yaml as flat settings. The file may be a stranger's: nothing in it is run."""
+"""Reading a run's config.yaml as plain values. The file may be a stranger's: nothing in it is run."""
 
 import re
 from collections.abc import Iterator
@@ -28,17 +28,6 @@ def parse_yaml(text: str) -> Any:
     if any(islice(_each_value(document), MOST_VALUES, None)):
         raise RloxError(f"it holds more than {MOST_VALUES:,} values")
     return document
-
-
-def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Dotted keys to scalars. A list becomes the text that would set it on the command line."""
-    flat = {}
-    for key, value in config.items():
-        if isinstance(value, dict):
-            flat.update(flatten(value, f"{prefix}{key}."))
-        else:
-            flat[f"{prefix}{key}"] = as_text(value) if isinstance(value, list) else value
-    return flat
 
 
 def as_text(value: Any) -> str:

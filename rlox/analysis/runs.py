@@ -15,8 +15,9 @@ import yaml
 from pydantic import BaseModel, Field, NonNegativeInt, PositiveInt, ValidationError
 
 from rlox import run_format
-from rlox.analysis.config_file import flatten, parse_yaml
+from rlox.analysis.config_file import as_text, parse_yaml
 from rlox.errors import RloxError
+from rlox.pattern import changes
 
 Parsed = TypeVar("Parsed")
 # Measures hold one value per window in memory.
@@ -50,13 +51,10 @@ class Schedule(BaseModel):
 
     def planned_shifts(self, steps: int) -> Iterator[tuple[int, str]]:
         """Each shift before step `steps`, without jitter, as its step and its new regime."""
-        if len(set(self.pattern)) == 1:
-            return
-        labels = itertools.cycle(self.pattern) if self.cycle else self.pattern
-        boundaries = range(self.first or 0, steps, self.every or steps)
-        for step, (old, new) in zip(boundaries, itertools.pairwise(labels), strict=False):
-            if old != new:
-                yield step, new
+        for index, _, new in changes(self.pattern, self.cycle):
+            if (step := (self.first or 0) + index * (self.every or steps)) >= steps:
+                return
+            yield step, new
 
 
 class _Algo(BaseModel):
@@ -173,12 +171,17 @@ def _read_run(path: Path, until: int | None, wanted: Collection[str] | None) -> 
 
     metrics, metric_names = table(run_format.METRICS, lambda text: _parse_metrics(text, wanted))
     identity = {key: value for key, value in config.items() if key not in (*run_format.NOT_IDENTITY, "seed")}
+    # A list becomes the text that would set it on the command line.
+    settings = {
+        key: as_text(value) if isinstance(value, list) else value
+        for key, value in run_format.flatten(identity).items()
+    }
     return Run(
         path=path,
         plan=plan,
         record=record,
         steps=steps,
-        settings=flatten(identity) | {"steps": steps, "code": "+".join([*record.earlier_code, record.code])},
+        settings=settings | {"steps": steps, "code": "+".join([*record.earlier_code, record.code])},
         episodes=table(run_format.EPISODES, _parse_episodes),
         metrics=metrics,
         metric_names=metric_names,

@@ -13,7 +13,8 @@ from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
-from rlox.config.identity import digest, flatten
+from rlox.config.identity import digest
+from rlox.run_format import flatten
 from rlox.source import is_library_file
 
 _PACKAGE = Path(__file__).parent.parent
@@ -30,6 +31,7 @@ _TRAINING_SOURCE = (
         "run/global_generators.py",
         "seeding.py",
         "part.py",
+        "pattern.py",
         "jit.py",
         "state/*.py",
     ),

@@ -4,19 +4,12 @@ import hashlib
 import json
 from typing import Any
 
-from rlox.run_format import NOT_IDENTITY
+from rlox.run_format import NOT_IDENTITY, flatten
 
 
 def identity_settings(values: dict[str, Any]) -> dict[str, Any]:
     """The settings that decide what a run computes, by dotted key."""
     return flatten({key: value for key, value in values.items() if key not in ("steps", *NOT_IDENTITY)})
-
-
-def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
-    for key, value in values.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
-    return flat
 
 
 def digest(value: Any) -> str:

@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Iterator
-from itertools import count
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
+from rlox.pattern import changes
 from rlox.settings import Count, Settings, Whole
 
 # A ramp climbs in at most this many stairs, since each one of them rebuilds the simulator's constants.
@@ -77,14 +77,10 @@ class Schedule:
         return Blend(change.old, change.new, done / ramp, change.step + done)
 
     def _changes_from(self, step: int) -> Iterator[Change]:
-        timing, pattern = self.timing, self.timing.pattern
+        timing = self.timing
         start = max(0, (step - timing.jitter - timing.first) // timing.every)
-        for index in (
-            count(start) if timing.cycle and len(set(pattern)) > 1 else range(start, len(pattern) - 1)
-        ):
-            old, new = pattern[index % len(pattern)], pattern[(index + 1) % len(pattern)]
-            if old != new:
-                yield Change(timing.first + index * timing.every + self._jitter(index), old, new)
+        for index, old, new in changes(timing.pattern, timing.cycle, start):
+            yield Change(timing.first + index * timing.every + self._jitter(index), old, new)
 
     def _jitter(self, index: int) -> int:
         limit = self.timing.jitter
