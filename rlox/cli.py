@@ -23,6 +23,7 @@ from rlox.config.compose import PRIMARY, ConfigLoader, own_hydra_globals, resolv
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
 from rlox.run.signals import Interrupted
+from rlox.startup import lasting_imports
 from rlox.sweep.composer import Composer
 from rlox.sweep.settings import read_cluster, read_search
 
@@ -129,9 +130,10 @@ def _sweep(loader: ConfigLoader, config: DictConfig, overrides: list[str]) -> in
 
 def _run(config: RunConfig) -> int:
     # Here, so that --help and config errors do not wait for torch.
-    from rlox.run.experiment import Experiment
-    from rlox.run.folder import RunFolder
-    from rlox.run.launch import launch
+    with lasting_imports():
+        from rlox.run.experiment import Experiment
+        from rlox.run.folder import RunFolder
+        from rlox.run.launch import launch
 
     experiment = Experiment(config)
     folder = (

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rlox.errors import RloxError
+from rlox.startup import lasting_imports
 
 MAX_FIGURES = 20
 WIDTH_INCHES, NARROWEST, WIDEST = 6.4, 2.5, 20
@@ -21,11 +22,12 @@ EXAMPLES = """examples:
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_make_parser().parse_intermixed_args(argv))
     folders, out, width = map(options.pop, ("folders", "out", "width"))
-    from threadpoolctl import threadpool_limits
+    with lasting_imports():
+        from threadpoolctl import threadpool_limits
 
-    from rlox.analysis.output import PAGE, to_text, write_report
-    from rlox.analysis.report import make_report
-    from rlox.analysis.tables import printable
+        from rlox.analysis.output import PAGE, to_text, write_report
+        from rlox.analysis.report import make_report
+        from rlox.analysis.tables import printable
 
     out = out or _default_out(folders)
     try:

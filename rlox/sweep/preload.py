@@ -11,6 +11,8 @@ import signal
 from contextlib import suppress
 from importlib import import_module
 
+from rlox.startup import lasting_imports
+
 
 def _load() -> None:
     import rlox
@@ -37,7 +39,8 @@ def _load() -> None:
 # Until there is a job to save, Ctrl-C ends this process at once. From then on it ends with its parent.
 signal.signal(signal.SIGINT, signal.SIG_DFL)
 signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])
-_load()
+with lasting_imports():
+    _load()
 for _number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
     signal.signal(_number, signal.SIG_IGN)
 # Unloading torch would keep this process alive for a while after its sweep.
