@@ -150,7 +150,7 @@ class Trainer:
             raise RloxError(
                 "An error stopped this trainer in mid-step, and it has no checkpoint to go back to."
             )
-        if until < self.step:
+        if self._folder and until < self.step:
             warnings.warn(
                 f"{self.step} steps are in run_dir already, so the agent is past step {until}.", stacklevel=2
             )

@@ -11,6 +11,7 @@ import torch
 from rlox.errors import DivergedError, RloxError
 from rlox.files import replace_atomically
 from rlox.run.experiment import Experiment
+from rlox.run.machine import training_mode
 from rlox.run_format import FORMAT
 
 # Marks a value that `torch.load(weights_only=True)` would refuse in its own type.
@@ -19,15 +20,18 @@ _KIND = "__rlox_kind__"
 
 def save_checkpoint(path: Path, experiment: Experiment, record: dict[str, Any] | None = None) -> None:
     """`record` is the run folder's own bookkeeping."""
-    if not all(weight.isfinite().all() for weight in experiment.agent.parameters()):
-        raise DivergedError("the learner's weights are not finite")
+    # On a busy machine torch's threads wait for each other, and a save takes ten times as long.
+    with training_mode(experiment.config.threads):
+        if not all(weight.isfinite().all() for weight in experiment.agent.parameters()):
+            raise DivergedError("the learner's weights are not finite")
+        state = experiment.get_state()
     content = {
         "format": FORMAT,
         "config": experiment.config.values(),
         "code": experiment.code,
         "fingerprint": experiment.fingerprint,
         "step": experiment.step,
-        "state": experiment.get_state(),
+        "state": state,
         "record": record,
     }
     with replace_atomically(path) as file:
