@@ -16,7 +16,6 @@ from pydantic import BaseModel
 from rlox import run_format
 from rlox.agents.base import Agent
 from rlox.config.arguments import Choice, config_from_arguments
-from rlox.config.code_hash import named_modules
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
 from rlox.run.callback import Callback
@@ -26,6 +25,7 @@ from rlox.run.experiment import Experiment
 from rlox.run.folder import RunFolder
 from rlox.run.launch import launch, resume
 from rlox.run.world import EnvFactory
+from rlox.run_format import named_modules
 from rlox.seeding import stream_seed
 from rlox.settings import Count, Settings, Whole
 

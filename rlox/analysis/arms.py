@@ -95,6 +95,13 @@ def varying_keys(arms: Sequence[Arm]) -> list[str]:
     return [key for key in keys if len({arm.settings.get(key) for arm in arms}) > 1]
 
 
+def code_has_changed(arms: Sequence[Arm]) -> bool:
+    """Whether code hashes differ for another reason than that the arms name different modules of the user's."""
+    alike = group_by(arms, lambda arm: arm.runs[0].modules).values()
+    was_resumed = any(arm.runs[0].record.earlier_code for arm in arms)
+    return was_resumed or any(len({arm.settings["code"] for arm in group}) > 1 for group in alike)
+
+
 def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     groups = defaultdict(list)
     for item in items:
@@ -142,7 +149,8 @@ def _label_agents(arms: list[Arm]) -> list[str]:
     for members in _with_equal(arms, "env.name", "env.id"):
         agents = group_by(members, lambda arm: frozenset(arm.settings.items()) - arm.part(*TASK_GROUPS))
         rivals.append([twins[0] for twins in agents.values()])
-    varying = [key for key in varying_keys(arms) if group_of(key) not in TASK_GROUPS]
+    unsaid = TASK_GROUPS if code_has_changed(arms) else (*TASK_GROUPS, "code")
+    varying = [key for key in varying_keys(arms) if group_of(key) not in unsaid]
     if all(STUDY_LABEL in arm.settings for arm in arms):
         names = [STUDY_LABEL]
     else:

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from rlox.analysis import figures, selection
-from rlox.analysis.arms import STUDY_LABEL, Arm, group_by, make_arms, relabel, varying_keys
+from rlox.analysis.arms import STUDY_LABEL, Arm, code_has_changed, group_by, make_arms, relabel, varying_keys
 from rlox.analysis.comparison import MOST_RECOVERIES, OWN_LEVEL, Comparison
 from rlox.analysis.measures import RETURN, WINDOW_STEPS
 from rlox.analysis.plans import apply_plans
@@ -107,7 +107,12 @@ def _census(comparison: Comparison) -> str:
 def _notes(comparison: Comparison) -> Iterator[str]:
     runs, summary, recovery = comparison.runs, comparison.summary, comparison.recovery
     if runs["code"].nunique() > 1:
-        yield "The training code differs between runs. Each version has arms of its own, labelled code=."
+        yield (
+            "The training code differs between runs. Each version has arms of its own, labelled code=."
+            if code_has_changed(comparison.pool)
+            else "The code hashes differ, as they must where arms use different modules of yours. So they cannot "
+            "show whether the code that those arms share was the same."
+        )
     if mixed := sorted({name for arm in comparison.arms for name in _mixed_versions(arm)}):
         yield f"Within an arm, runs were made with different versions of: {', '.join(mixed)}."
     for arms in group_by(comparison.arms, lambda arm: arm.part("env", "regime")).values():

@@ -79,6 +79,8 @@ class Run:
     record: Record
     steps: int
     settings: dict[str, Any]
+    # Those outside rlox that its config names. They are part of its code hash.
+    modules: frozenset[str]
     episodes: pd.DataFrame
     metrics: pd.DataFrame
     metric_names: tuple[str, ...]
@@ -182,6 +184,9 @@ def _read_run(path: Path, until: int | None, wanted: Collection[str] | None) -> 
         record=record,
         steps=steps,
         settings=settings | {"steps": steps, "code": "+".join([*record.earlier_code, record.code])},
+        modules=frozenset(
+            name for name in run_format.named_modules(identity) if not name.startswith("rlox.")
+        ),
         episodes=table(run_format.EPISODES, _parse_episodes),
         metrics=metrics,
         metric_names=metric_names,

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from rlox.config.identity import digest
-from rlox.run_format import flatten
+from rlox.run_format import flatten, named_modules
 from rlox.source import is_library_file
 
 _PACKAGE = Path(__file__).parent.parent
@@ -36,19 +36,6 @@ _TRAINING_SOURCE = (
         "state/*.py",
     ),
 )
-
-
-def named_modules(values: Any) -> Iterator[str]:
-    """The modules that a config asks to have imported, through a `_target_` or an `id`."""
-    if isinstance(values, dict):
-        if isinstance(target := values.get("_target_"), str):
-            yield target.rpartition(".")[0]
-        if isinstance(env_id := values.get("id"), str) and ":" in env_id:
-            yield env_id.partition(":")[0]
-        values = list(values.values())
-    if isinstance(values, list):
-        for value in values:
-            yield from named_modules(value)
 
 
 def code_hash(values: dict[str, Any], *more_modules: str) -> str:

@@ -10,12 +10,13 @@ from typing import Any
 
 import yaml
 
-from rlox.config.code_hash import code_hash, named_modules
+from rlox.config.code_hash import code_hash
 from rlox.config.compose import ConfigLoader
 from rlox.config.schema import RunConfig
 from rlox.config.trunk import trunk_of
 from rlox.errors import RloxError
 from rlox.run.folder import RunFolder
+from rlox.run_format import named_modules
 from rlox.sweep import grid
 from rlox.sweep.composer import Composer
 from rlox.sweep.folder import Note, run_name, stored_config

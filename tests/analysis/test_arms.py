@@ -108,3 +108,16 @@ def test_conditions_are_typed_like_overrides(tmp_path):
     ]:
         with pytest.raises(RloxError, match=message):
             select(arms, [condition])
+
+
+def test_a_module_of_ones_own_is_no_change_of_code_until_it_is_edited(tmp_path):
+    own = {"name": "rewind", "response": {"_target_": "lab.Rewind"}}
+    write_run(tmp_path)
+    write_run(tmp_path, adapt=own, record={"code": "with-lab"})
+    assert agents(tmp_path) == ["adapt=none", "adapt=rewind"]
+    write_run(tmp_path, adapt=own, record={"code": "edited"})
+    assert agents(tmp_path) == [
+        "adapt=none code=abc123",
+        "adapt=rewind code=edited",
+        "adapt=rewind code=with-lab",
+    ]
