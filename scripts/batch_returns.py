@@ -10,8 +10,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 import stable_baselines3
-from matplotlib.figure import Figure
 from sb3_equivalents import make_model
+from seed_curves import plot, window_means
 
 from rlox import Trainer, run_format
 from rlox.envs.make import make_env
@@ -90,20 +90,6 @@ def random_breakout() -> list[float]:
     return scores
 
 
-def plot(curves: pd.DataFrame) -> Figure:
-    tasks = curves.groupby("env", sort=False)
-    figure = Figure(figsize=(14, 7.5), layout="constrained")
-    figure.suptitle("Training return: the median of the seeds, and their range")
-    for axes, (env, task) in zip(figure.subplots(2, 3).flat, tasks, strict=False):
-        for label, rows in task.groupby("agent", sort=False):
-            seeds = rows.groupby(rows["step"] / 1000)["return"].agg(["min", "median", "max"])
-            axes.plot(seeds["median"], label=label)
-            axes.fill_between(seeds.index, seeds["min"], seeds["max"], alpha=0.15, lw=0)
-        axes.set(title=env, xlabel="Steps (thousands)", ylabel="Return")
-        axes.legend(fontsize="small")
-    return figure
-
-
 def summary(returns: list[float]) -> str:
     seeds = f" ({'; '.join(f'{value:,.0f}' for value in returns)})" if len(returns) > 1 else ""
     return f"**{np.median(returns):,.1f}**{seeds}"
@@ -127,8 +113,7 @@ def main() -> None:
             episodes, evaluated = (train_sb3 if case.sb3 else train)(case, seed, folder)
             finals.append(episodes["return"].tail(case.last_episodes).mean())
             frozen.append(evaluated)
-            curve = episodes.groupby(-(-episodes["step"] // window) * window)["return"].mean().round(1)
-            curves.append(curve.reset_index().assign(env=case.env, agent=case.label, seed=seed))
+            curves.append(window_means(episodes, window).assign(env=case.env, agent=case.label, seed=seed))
         lines.append(
             f"| {case.env} | {case.label} | {case.steps:,} | {case.last_episodes} | {summary(finals)} "
             f"| {'' if np.isnan(frozen[0]) else summary(frozen)} |"
@@ -144,7 +129,7 @@ def main() -> None:
     (arguments.out / "table.md").write_text("\n".join(lines) + "\n")
     all_curves = pd.concat(curves)[["env", "agent", "seed", "step", "return"]]
     all_curves.to_csv(arguments.out / "curves.csv", index=False)
-    plot(all_curves).savefig(arguments.out / "curves.png", dpi=100)
+    plot(all_curves, "agent").savefig(arguments.out / "curves.png", dpi=100)
 
 
 if __name__ == "__main__":

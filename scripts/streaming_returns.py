@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
-from matplotlib.figure import Figure
+from seed_curves import plot, window_means
 
 from rlox import Trainer, run_format
 
@@ -41,8 +41,7 @@ def window_returns(case: Case, seed: int, runs: Path) -> pd.DataFrame:
     trainer = Trainer(case.algo, case.env, seed, run_dir=folder, overrides=["wandb.mode=disabled"])
     trainer.train(case.steps)
     episodes = pd.read_csv(folder / run_format.EPISODES).query("step <= @case.steps")
-    window_ends = -(-episodes["step"] // WINDOW_STEPS) * WINDOW_STEPS
-    returns = episodes.groupby(window_ends)["return"].mean().round(1).reset_index()
+    returns = window_means(episodes, WINDOW_STEPS)
     return returns.assign(env=case.env, algo=case.algo, seed=seed)[["env", "algo", "seed", "step", "return"]]
 
 
@@ -60,22 +59,6 @@ def table(windows: pd.DataFrame) -> str:
     return "\n".join(lines) + "\n"
 
 
-def plot(windows: pd.DataFrame) -> Figure:
-    tasks = windows.groupby("env")
-    colours = {algo: f"C{index}" for index, algo in enumerate(windows["algo"].unique())}
-    figure = Figure(figsize=(4.5 * len(tasks), 3.8), layout="constrained")
-    figure.suptitle("Training return: the median of the seeds, and their range")
-    for axes, (env, task) in zip(figure.subplots(1, len(tasks), squeeze=False)[0], tasks, strict=True):
-        for algo, rows in task.groupby("algo"):
-            returns = rows.groupby(rows["step"] / 1000)["return"]
-            median, colour = returns.median(), colours[algo]
-            axes.plot(median, color=colour, label=algo)
-            axes.fill_between(median.index, returns.min(), returns.max(), color=colour, alpha=0.15, lw=0)
-        axes.set(title=env, xlabel="Steps (thousands)", ylabel="Return")
-        axes.legend()
-    return figure
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=Path, default=Path("outputs/runs/streaming-returns"))
@@ -85,7 +68,7 @@ def main() -> None:
     arguments.out.mkdir(parents=True, exist_ok=True)
     windows.to_csv(arguments.out / "windows.csv", index=False)
     (arguments.out / "table.md").write_text(table(windows))
-    plot(windows).savefig(arguments.out / "curves.png", dpi=110)
+    plot(windows, "algo").savefig(arguments.out / "curves.png", dpi=110)
     print(table(windows))
 
 
