@@ -47,22 +47,28 @@ def call(program, *arguments):
         assert getattr(importlib.import_module(module), function)() == 0, shlex.join(sys.argv)
 
 
+class ComposedError(BaseException):
+    """Ends a command where it would start to train. Its arguments are the runs' configs and the cluster."""
+
+
 def composed(arguments):
-    """Check a command at its own size and start nothing. Returns its runs' configs, and its cluster."""
-    configs, clusters = [], []
+    """Check a command at its own size, and start nothing."""
 
-    def note_run(config):
-        configs.append(config)
-        return 0
+    def stop_run(config):
+        raise ComposedError([config], None)
 
-    def note_sweep(context, config, plan):
-        configs.extend(job.config for job in plan.jobs)
-        clusters.append(config.cluster.name)
-        return 0
+    def stop_sweep(context, config, plan):
+        raise ComposedError([job.config for job in plan.jobs], config.cluster.name)
 
-    with patch("rlox.cli._run", note_run), patch("rlox.sweep.sweeper.run_plan", note_sweep):
-        call("rlox-run", *arguments)
-    return configs, clusters
+    try:
+        with (
+            patch("rlox.run.experiment.Experiment", stop_run),
+            patch("rlox.sweep.sweeper.run_plan", stop_sweep),
+        ):
+            call("rlox-run", *arguments)
+    except ComposedError as stop:
+        return stop.args
+    return [], None
 
 
 def tiny(arguments):
@@ -77,14 +83,15 @@ def tiny(arguments):
 def rlox_run(arguments):
     study = next((word.removeprefix("study=") for word in arguments if word.startswith("study=")), None)
     own_file = Path(f"my_conf/study/{study}.yaml")
-    if study and not (own_file.exists() and "contrasts" not in own_file.read_text()):
+    is_plain_sweep = own_file.exists() and not re.search("defaults:|contrasts:", own_file.read_text())
+    if study and not is_plain_sweep:
         # A study with tables has a tiny size of its own, at which `make test` runs the packaged ones.
         is_run = own_file.exists() and "cluster=slurm" not in arguments
         smoke = ["study.scale=smoke", "study.seeds=1", f"study.dry_run={not is_run}"]
         keys = tuple(word.partition("=")[0] + "=" for word in smoke)
         return call("rlox-run", *(word for word in arguments if not word.startswith(keys)), *smoke)
-    configs, clusters = composed(arguments)
-    is_remote = "slurm" in clusters or any(config.wandb.mode == "online" for config in configs)
+    configs, cluster = composed(arguments)
+    is_remote = cluster == "slurm" or any(config.wandb.mode == "online" for config in configs)
     if configs and not is_remote:
         has_seeds = len({config.seed for config in configs}) > 1
         one_seed = [word for word in arguments if not word.startswith("seed=")] + ["seed=0"]
