@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+BENCHMARKS := $(addprefix bench-,streaming inputs regimes batch trainer process sweep report)
 
-.PHONY: help run test test-slurm sync bench bench-streaming bench-regimes bench-process bench-batch bench-sweep bench-report
+.PHONY: help run test test-slurm sync bench $(BENCHMARKS)
 .PHONY: detector-table streaming-returns batch-returns
 
 help: ## list the targets
@@ -25,24 +26,30 @@ test-slurm: .venv/.test ## sweeps on a one-node SLURM on loopback; see docs/swee
 sync: .venv/.run ## upload the offline W&B runs under DIR (outputs)
 	$(BIN)/rlox-sync "$${DIR:-outputs}"
 
-bench: bench-streaming bench-regimes bench-process bench-batch bench-sweep bench-report ## every benchmark; use a quiet machine
+bench: $(BENCHMARKS) ## every benchmark; use a quiet machine
 
 bench-streaming: .venv/.run ## the streaming agents, in bare Gymnasium steps; CASES=avg picks some
 	$(BIN)/python scripts/bench.py $(CASES)
 
+bench-inputs: .venv/.dmc ## a training step on small and large inputs that nothing was tuned to
+	$(BIN)/python scripts/bench_inputs.py $(CASES)
+
+bench-trainer: .venv/.dmc ## making a Trainer, checkpoints, forks, predict and evaluate
+	$(BIN)/python scripts/bench_trainer.py $(CASES)
+
 bench-regimes: .venv/.run ## what regimes, the detector and the diagnostics add to a step
 	$(BIN)/python scripts/bench_regimes.py
 
-bench-process: .venv/.run ## start-up time and memory of rlox-run
+bench-process: .venv/.dmc ## start-up time and memory of the commands
 	$(BIN)/python scripts/bench_process.py
 
 bench-batch: .venv/.bench ## the batch agents beside Stable-Baselines3 and SBX
 	$(BIN)/python scripts/bench_batch.py
 
-bench-sweep: .venv/.run ## a sweep on all cores against one in series, and a job's overhead
+bench-sweep: .venv/.run ## a sweep on all cores against one in series, short jobs and their overhead
 	$(BIN)/python scripts/bench_sweep.py
 
-bench-report: .venv/.run ## reports on 100 and 1,000 runs
+bench-report: .venv/.run ## reports on 20 to 1,000 runs
 	$(BIN)/python scripts/bench_report.py
 
 include studies.mk

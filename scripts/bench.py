@@ -6,7 +6,6 @@ both meet the same machine, and the ratio is the median over those turns. A turn
 share of the logging.
 """
 
-import argparse
 import statistics
 import tempfile
 import time
@@ -15,12 +14,15 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import mujoco
 import numpy as np
+from bench_tables import asked_for, print_table
 
 from rlox.envs.physics import mujoco_warnings_to_stderr
 from rlox.run.callback import Callback
 from rlox.trainer import Trainer
 
 HALFCHEETAH, HUMANOID, CARTPOLE = "HalfCheetah-v5", "Humanoid-v5", "CartPole-v1"
+BARE_TURN_STEPS = 3000
+STEP_COLUMNS = ["Case", "Training step (µs)", "Bare step (µs)", "In bare steps", "In `env.step`"]
 TURNS = 7
 WARM_UP_TURNS = 1
 AUTOGRAD_TURN_STEPS = 300
@@ -35,6 +37,10 @@ class Case(NamedTuple):
     @property
     def label(self) -> str:
         return f"{self.algo} {self.env_id} {self.overrides}".strip()
+
+    def make_trainer(self, *overrides: str, run_dir: str | None = None) -> Trainer:
+        overrides = (*self.overrides.split(), "log.progress=false", "wandb.mode=offline", *overrides)
+        return Trainer(self.algo, self.env_id, run_dir=run_dir, overrides=overrides)
 
 
 CASES = [
@@ -55,9 +61,10 @@ CASES = [
 
 
 class BareEnvironment:
-    def __init__(self, env_id: str, steps: int) -> None:
+    def __init__(self, trainer: Trainer, steps: int) -> None:
+        settings = trainer.config["env"]
         with mujoco_warnings_to_stderr():
-            self._env = gym.make(env_id)
+            self._env = gym.make(settings["id"], **settings["kwargs"])
         self._env.reset(seed=0)
         self._env.action_space.seed(0)
         self._actions = [self._env.action_space.sample() for _ in range(steps)]
@@ -93,11 +100,11 @@ class TimedSteps:
 class TakingTurns(Callback):
     """Stops the training's clock every `turn_steps` to time the bare environment."""
 
-    def __init__(self, case: Case, env: gym.Env) -> None:
+    def __init__(self, trainer: Trainer, turn_steps: int, bare_steps: int) -> None:
         self.turns: list[tuple[float, float, float]] = []
-        self._inside = TimedSteps(env)
-        self._turn_steps = case.turn_steps
-        self._bare = BareEnvironment(case.env_id, 3000)
+        self._inside = TimedSteps(trainer.env)
+        self._turn_steps = turn_steps
+        self._bare = BareEnvironment(trainer, bare_steps)
         self._step, self._started = 0, time.perf_counter()
 
     def on_pause(self, step: int) -> bool:
@@ -108,36 +115,29 @@ class TakingTurns(Callback):
         return len(self.turns) < WARM_UP_TURNS + TURNS
 
 
-def measure(case: Case) -> list[float]:
+def measure(case: Case, bare_steps: int = BARE_TURN_STEPS) -> list[float]:
     """Microseconds of a training step and a bare step; then the first, and its `env.step`, in bare steps."""
     with tempfile.TemporaryDirectory() as folder:
-        overrides = [*case.overrides.split(), "log.progress=false", "wandb.mode=offline"]
-        trainer = Trainer(case.algo, case.env_id, run_dir=folder, overrides=overrides)
-        clock = TakingTurns(case, trainer.env)
+        trainer = case.make_trainer(run_dir=folder)
+        clock = TakingTurns(trainer, case.turn_steps, bare_steps)
         trainer.callbacks.append(clock)
         trainer.train(10**6)
     training, inside, bare = np.array(clock.turns[WARM_UP_TURNS:]).T * 1e6
+    # Of parallel environments, only the first was timed.
+    inside *= trainer.config["algo"].get("n_envs", 1)
     return [statistics.median(column) for column in (training, bare, training / bare, inside / bare)]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="time only the cases whose label has all of these")
-    words = parser.parse_args().words
-    print(
-        "| Case | Training step (µs) | Bare step (µs) | In bare steps | In `env.step` | Gain over autograd |"
-    )
-    print("|---|--:|--:|--:|--:|--:|")
-    for case in CASES:
-        if all(word in case.label for word in words):
-            training, bare, ratio, inside = measure(case)
-            on_autograd = Case(
-                case.algo, case.env_id, f"{case.overrides} algo.engine=autograd", AUTOGRAD_TURN_STEPS
-            )
-            gain = measure(on_autograd)[2] / ratio
-            cells = f"{training:.1f} | {bare:.1f} | {ratio:.2f} | {inside:.2f} | {gain:.0f}"
-            print(f"| `{case.label}` | {cells} |", flush=True)
+def step_cells(case: Case, figures: list[float]) -> list[str]:
+    training, bare, ratio, inside = figures
+    return [f"`{case.label}`", f"{training:,.1f}", f"{bare:,.1f}", f"{ratio:.2f}", f"{inside:.2f}"]
+
+
+def row(case: Case) -> list[str]:
+    figures = measure(case)
+    on_autograd = Case(case.algo, case.env_id, f"{case.overrides} algo.engine=autograd", AUTOGRAD_TURN_STEPS)
+    return [*step_cells(case, figures), f"{measure(on_autograd)[2] / figures[2]:.0f}"]
 
 
 if __name__ == "__main__":
-    main()
+    print_table([*STEP_COLUMNS, "Gain over autograd"], map(row, asked_for(CASES, __doc__)))

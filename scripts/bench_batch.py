@@ -8,7 +8,6 @@ The bound is the time that the algorithm's matrix products and convolutions woul
 the best rate that this core reaches on a 256 x 256 product, plus the time of the bare environment.
 """
 
-import argparse
 import os
 import tempfile
 import time
@@ -22,6 +21,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 import numpy as np
 import torch
+from bench_tables import asked_for, print_table
 from sb3_equivalents import make_model
 
 from rlox import Callback, Trainer
@@ -31,6 +31,14 @@ from rlox.run.machine import training_mode
 
 TURNS = 5
 HALFCHEETAH = "HalfCheetah-v5"
+COLUMNS = {
+    "rlox": "rlox (µs)",
+    "sb3": "SB3 (µs)",
+    "sbx": "SBX (µs)",
+    "ratio": "Times the faster",
+    "bound": "Bound (µs)",
+    "share": "Bound / rlox",
+}
 
 
 def products(*sizes: int) -> tuple[int, int]:
@@ -62,6 +70,10 @@ class Case(NamedTuple):
     turn_steps: int
     settings: dict[str, Any]
     products_per_step: float | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.algo} {self.env_id}"
 
 
 WARM_UP = {"learning_starts": 250}
@@ -141,10 +153,16 @@ def measure(case: Case, libraries: dict[str, Any]) -> dict[str, float]:
     return {name: float(np.median([turn[name] for turn in clock.turns[1:]])) for name in clock.turns[0]}
 
 
+def row(case: Case, libraries: dict[str, Any]) -> list[str]:
+    cells = {
+        name: f"{value:.2f}" if name in ("ratio", "share") else f"{value * 1e6:,.0f}"
+        for name, value in measure(case, libraries).items()
+    }
+    return [f"`{case.label}`", *(cells.get(name, "") for name in COLUMNS)]
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", help="time only the cases whose label has all of these")
-    words = parser.parse_args().words
+    cases = asked_for(CASES, __doc__)
     if hasattr(os, "sched_setaffinity"):
         # Before JAX loads, since it starts a thread for each core that it may use.
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
@@ -153,18 +171,9 @@ def main() -> None:
     if find_spec("sbx"):
         libraries["sbx"] = import_module("sbx")
     else:
-        print("Against Stable-Baselines3 alone: SBX comes with the `bench` extra.\n")
+        print("Against Stable-Baselines3 alone: SBX comes with the `bench` extra.")
 
-    print("| Case | rlox (µs) | SB3 (µs) | SBX (µs) | Times the faster | Bound (µs) | Bound / rlox |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
-    for case in CASES:
-        label = f"{case.algo} {case.env_id}"
-        if all(word in label for word in words):
-            result = measure(case, libraries)
-            cells = {name: f"{value * 1e6:,.0f}" for name, value in result.items()}
-            cells |= {name: f"{result[name]:.2f}" for name in ("ratio", "share") if name in result}
-            row = (cells.get(name, "") for name in ("rlox", "sb3", "sbx", "ratio", "bound", "share"))
-            print(f"| `{label}` | {' | '.join(row)} |", flush=True)
+    print_table(["Case", *COLUMNS.values()], (row(case, libraries) for case in cases))
 
 
 if __name__ == "__main__":

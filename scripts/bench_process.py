@@ -1,4 +1,4 @@
-"""Times whole `rlox-run` commands, from start to exit, and reads their peak memory."""
+"""Times whole commands, from start to exit, and reads their peak memory."""
 
 import os
 import subprocess
@@ -7,34 +7,38 @@ import tempfile
 import time
 from pathlib import Path
 
+from bench_tables import print_table
+
 CASES = {
-    "`--help`": "--help",
-    "a config error": "algo.gamma=2",
-    "one step, with the one-time compile": "steps=1",
-    "one step": "steps=1",
-    "100k steps": "steps=1e5",
-    "1M steps": "steps=1e6",
+    "`import rlox`": ["python", "-c", "import rlox"],
+    "`rlox-run --help`": ["rlox-run", "--help"],
+    "`rlox-report --help`": ["rlox-report", "--help"],
+    "a config error": ["rlox-run", "algo.gamma=2"],
+    "one step, with the one-time compile": ["rlox-run", "steps=1"],
+    "one step": ["rlox-run", "steps=1"],
+    "one step, `wandb.mode=disabled`": ["rlox-run", "steps=1", "wandb.mode=disabled"],
+    "one step, `env=dog_walk`": ["rlox-run", "steps=1", "env=dog_walk"],
+    "100k steps": ["rlox-run", "steps=1e5"],
+    "1M steps": ["rlox-run", "steps=1e6"],
 }
 
 
-def main() -> None:
-    command = Path(sys.executable).with_name("rlox-run")
-    print("| Command | Seconds | Peak memory (MB) |\n|---|--:|--:|")
-    with tempfile.TemporaryDirectory() as folder:
-        env = os.environ | {"NUMBA_CACHE_DIR": folder, "WANDB_MODE": "offline"}
-        for label, argument in CASES.items():
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                [command, argument], cwd=folder, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            if bool(status) != ("error" in label):
-                sys.exit(f"rlox-run {argument} ended with status {status}.")
-            print(
-                f"| {label} | {time.perf_counter() - started:.1f} | {usage.ru_maxrss / 1024:.0f} |",
-                flush=True,
-            )
+def row(label: str, folder: str) -> list[str]:
+    program, *arguments = CASES[label]
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        [Path(sys.executable).with_name(program), *arguments],
+        cwd=folder,
+        env=os.environ | {"NUMBA_CACHE_DIR": folder, "WANDB_MODE": "offline"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if bool(status) != ("error" in label):
+        sys.exit(f"{' '.join(CASES[label])} ended with status {status}.")
+    return [label, f"{time.perf_counter() - started:.1f}", f"{usage.ru_maxrss / 1024:.0f}"]
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["Command", "Seconds", "Peak memory (MB)"], (row(label, folder) for label in CASES))

@@ -4,21 +4,23 @@ The runs take turns in one process. Each shift has a size that changes nothing, 
 steps, and differ only in the work that is timed.
 """
 
-import statistics
 import time
+
+import numpy as np
+from bench_tables import print_table
 
 from rlox.trainer import Trainer
 
 TURNS, TURN_STEPS = 15, 2000
-CASES = [
-    "regime=sensor_offset regime.pattern=B regime.size=0",
-    "regime=sensor_noise regime.pattern=B regime.size=0",
-    "regime=actuator_gain regime.pattern=B regime.size=1",
-    "regime=mass regime.pattern=B regime.size=1",
-    "regime=reward_scale regime.pattern=B regime.size=1",
-    "log.alarms=true",
-    "log.diagnostics=false",
-]
+CASES = {
+    "`sensor_offset`": "regime=sensor_offset regime.pattern=B regime.size=0",
+    "`sensor_noise`": "regime=sensor_noise regime.pattern=B regime.size=0",
+    "`actuator_gain`": "regime=actuator_gain regime.pattern=B regime.size=1",
+    "`mass`": "regime=mass regime.pattern=B regime.size=1",
+    "`reward_scale`": "regime=reward_scale regime.pattern=B regime.size=1",
+    "the detector, `log.alarms=true`": "log.alarms=true",
+    "`log.diagnostics=false`": "log.diagnostics=false",
+}
 
 
 def seconds_for_a_turn(trainer: Trainer) -> float:
@@ -28,16 +30,14 @@ def seconds_for_a_turn(trainer: Trainer) -> float:
 
 
 def main() -> None:
-    trainers = {
-        case: Trainer("avg", "halfcheetah", overrides=[*case.split(), "log.progress=false"])
-        for case in ("", *CASES)
-    }
-    turns = [{case: seconds_for_a_turn(each) for case, each in trainers.items()} for _ in range(1 + TURNS)][
-        1:
+    trainers = [
+        Trainer("avg", "halfcheetah", overrides=[*overrides.split(), "log.progress=false"])
+        for overrides in ("", *CASES.values())
     ]
-    print("| Case | Time added |\n|---|--:|")
-    for case in CASES:
-        print(f"| `{case}` | {statistics.median(turn[case] / turn[''] for turn in turns) - 1:+.1%} |")
+    _warm_up, *turns = ([seconds_for_a_turn(trainer) for trainer in trainers] for _ in range(1 + TURNS))
+    plain, *others = np.transpose(turns)
+    added = (f"{np.median(seconds / plain) - 1:.1%}" for seconds in others)
+    print_table(["What", "Time added"], zip(CASES, added, strict=True))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,6 @@
-"""Times `rlox-report` on made-up sweeps of 100 and 1,000 runs of 1M steps.
+"""Times the whole `rlox-report` command on made-up sweeps of runs of 1M steps, in arms of ten seeds."""
 
-python scripts/bench_report.py [--seeds 10] [--tasks 5] [--episode-steps 1000]
-"""
-
-import argparse
 import json
-import resource
 import subprocess
 import sys
 import tempfile
@@ -15,12 +10,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import yaml
+from bench_tables import print_table
 
 from rlox import run_format
 
 STEPS = 1_000_000
 SHIFT = 500_000
 DIAGNOSTICS = 20
+SEEDS, TASKS = 10, 5
+# The number of runs, and the steps in an episode.
+CASES = [(100, 1000), (1000, 1000), (20, 3)]
 REPORT = "import sys; from rlox.analysis.cli import main; sys.exit(main())"
 
 
@@ -48,7 +47,7 @@ def make_logs(rng: np.random.Generator, episode_steps: int) -> dict[str, str]:
     }
 
 
-def write_sweep(root: Path, runs: int, seeds: int, tasks: int, logs: list[dict[str, str]]) -> None:
+def write_sweep(root: Path, runs: int, logs: list[dict[str, str]]) -> None:
     rng = np.random.default_rng(0)
     record = {
         "format": run_format.FORMAT,
@@ -57,8 +56,8 @@ def write_sweep(root: Path, runs: int, seeds: int, tasks: int, logs: list[dict[s
         "random_return": {"A": 0, "B": 0},
     }
     for index in range(runs):
-        arm, seed = divmod(index, seeds)
-        agent, task = divmod(arm, tasks)
+        arm, seed = divmod(index, SEEDS)
+        agent, task = divmod(arm, TASKS)
         # Each task's first agent lives in B all along, as the reference of the others.
         regime = {"name": "mass", "pattern": "AB" if agent else "B", "first": SHIFT, "size": 2 + task}
         config = {
@@ -77,31 +76,17 @@ def write_sweep(root: Path, runs: int, seeds: int, tasks: int, logs: list[dict[s
             (folder / name).write_text(text)
 
 
-def time_report(*arguments: str) -> tuple[float, float]:
-    """Seconds on the clock and seconds of CPU, start-up included."""
-    before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-    subprocess.run([sys.executable, "-c", REPORT, *arguments], check=True, stdout=subprocess.DEVNULL)
-    elapsed, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return elapsed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--tasks", type=int, default=5)
-    parser.add_argument("--episode-steps", type=int, default=1000)
-    options = parser.parse_args()
+def row(runs: int, episode_steps: int) -> list[str]:
     rng = np.random.default_rng(0)
-    logs = [make_logs(rng, options.episode_steps) for _ in range(30)]
-    print("--help: {:.2f} s ({:.2f} s of CPU)".format(*time_report("--help")))
-    times = []
-    for runs in (100, 1000):
-        with tempfile.TemporaryDirectory() as folder:
-            write_sweep(Path(folder), runs, options.seeds, options.tasks, logs)
-            times.append(time_report(folder))
-        print("{:,} runs: {:.1f} s ({:.1f} s of CPU)".format(runs, *times[-1]))
-    print(f"Ten times the runs take {times[1][0] / times[0][0]:.1f} times as long.")
+    # Runs draw from a few logs, which are slow to make up.
+    logs = [make_logs(rng, episode_steps) for _ in range(min(30, runs // 5))]
+    with tempfile.TemporaryDirectory() as folder:
+        write_sweep(Path(folder), runs, logs)
+        started = time.perf_counter()
+        subprocess.run([sys.executable, "-c", REPORT, folder], check=True, stdout=subprocess.DEVNULL)
+        seconds = time.perf_counter() - started
+    return [f"{runs:,}, with episodes of {episode_steps:,} steps", f"{seconds:.1f}"]
 
 
 if __name__ == "__main__":
-    main()
+    print_table(["Runs", "Seconds"], (row(*case) for case in CASES))
