@@ -7,13 +7,14 @@ import torch
 
 from rlox.nn.mlp import MLP
 from rlox.nn.network import (
-    BODY_AGE,
     BODY_FROZEN,
+    HEAD_FROZEN,
     NO_ACTION,
     SCALARS,
     SCALE_FROZEN,
     SETTINGS,
     Network,
+    count_step,
     working_scalars,
 )
 from rlox.nn.rules import Rule
@@ -64,14 +65,13 @@ class AutogradNetwork(Network):
         if control[BODY_FROZEN]:
             return _array(gradient)
         settings, held = control[SETTINGS:SCALARS], control[SCALE_FROZEN]
-        if not held:
-            control[BODY_AGE : BODY_AGE + 2] += 1 - control[BODY_FROZEN : BODY_FROZEN + 2]
+        ages = count_step(control)
         steps, sums = [], np.zeros(2)
         for (name, weight), g in zip(self.weights.items(), self._gradients, strict=True):
             is_head = name in self.head_names
-            if control[BODY_FROZEN + is_head]:
+            if is_head and control[HEAD_FROZEN]:
                 continue
-            gain, step_size, c = rule.prepare(settings, max(control[BODY_AGE + is_head], 1.0), error)
+            gain, step_size, c = rule.prepare(settings, ages[is_head], error)
             g = gain * g
             trace, scale = rule.accumulate(g, self.traces[name], self.scales[name], c)
             if rule.keeps_trace:
@@ -91,7 +91,7 @@ class AutogradNetwork(Network):
     @torch.no_grad()
     def follow(self, source: Network, rate: float) -> None:
         for name, weight in self.weights.items():
-            if not self.control[BODY_FROZEN] and not self.control[BODY_FROZEN + (name in self.head_names)]:
+            if not (self.control[BODY_FROZEN] or (name in self.head_names and self.control[HEAD_FROZEN])):
                 weight.lerp_(source.weights[name], rate)
 
     def clear_traces(self) -> None:

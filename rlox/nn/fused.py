@@ -40,11 +40,11 @@ class FusedNetwork(Network):
         self._load_kernel()
 
     def forward(self, obs: np.ndarray, action: np.ndarray = NO_ACTION) -> np.ndarray:
-        passes.forward(self._memory, self._layout, obs, action, 0)
+        passes.forward(self._memory, self._layout, obs, action)
         return self._outputs[0]
 
     def peek(self, obs: np.ndarray, action: np.ndarray = NO_ACTION) -> np.ndarray:
-        passes.forward(self._memory, self._layout, obs, action, self._area)
+        passes.forward(self._memory, self._peek_layout, obs, action)
         return self._outputs[1]
 
     def forward_and_peek(
@@ -115,7 +115,7 @@ class FusedNetwork(Network):
             weight.data = weights[name]
         self.traces, self.scales = traces, scales
 
-        area = self._area = int(layout[0, AREA])
+        area = layout[0, AREA]
         *self._hidden, output = (memory[row[OUTPUT] :][: row[FAN_OUT]] for row in layout)
         self._outputs = output, memory[layout[-1, OUTPUT] + area :][: len(output)]
         self._input_gradient = memory[layout[0, INPUT] + 2 * area :][: layout[0, FAN_IN]]

@@ -12,16 +12,7 @@ import numpy as np
 from rlox.jit import inlined, light_kernel
 from rlox.nn.lanes import LANES, fill, load, store, total
 from rlox.nn.layout import AREA, BIAS, FAN_OUT, INPUT, OUTPUT, PLANE, ROWS, STRIDE, WEIGHTS
-from rlox.nn.network import (
-    BODY_AGE,
-    BODY_FROZEN,
-    HEAD_AGE,
-    HEAD_FROZEN,
-    SCALARS,
-    SCALE_FROZEN,
-    SETTINGS,
-    working_scalars,
-)
+from rlox.nn.network import HEAD_FROZEN, SCALARS, SCALE_FROZEN, SETTINGS, count_step, working_scalars
 from rlox.nn.passes import backward_through_activation, backward_through_head
 
 Array = np.ndarray
@@ -82,11 +73,8 @@ def make_learning_pass(rule: Any) -> Any:
 
     def learn(memory: Array, layout: Array, control: Array, output_gradient: Array, error: float) -> None:
         settings, held = control[SETTINGS:SCALARS], control[SCALE_FROZEN] != 0
-        if not held:
-            control[BODY_AGE] += 1 - control[BODY_FROZEN]
-            control[HEAD_AGE] += 1 - control[HEAD_FROZEN]
-        body = prepare(settings, max(control[BODY_AGE], 1.0), error)
-        head = prepare(settings, max(control[HEAD_AGE], 1.0), error)
+        body_age, head_age = count_step(control)
+        body, head = prepare(settings, body_age, error), prepare(settings, head_age, error)
         last = len(layout) - 1
         learning = range(last - 1 if control[HEAD_FROZEN] else last, -1, -1)
 

@@ -20,6 +20,15 @@ CONTROL_SIZE = SPARE_SCALARS + 8
 
 
 @inlined
+def count_step(control: np.ndarray) -> tuple[float, float]:
+    """Count a learning step in, unless the optimiser is frozen. Returns the ages of the body and the head."""
+    if not control[SCALE_FROZEN]:
+        control[BODY_AGE] += 1
+        control[HEAD_AGE] += 1 - control[HEAD_FROZEN]
+    return max(control[BODY_AGE], 1.0), max(control[HEAD_AGE], 1.0)
+
+
+@inlined
 def working_scalars(control: np.ndarray) -> int:
     """Where the scalars start that a rule may update: a frozen optimiser's rule gets a copy."""
     if not control[SCALE_FROZEN]:

@@ -28,17 +28,16 @@ Array = np.ndarray
 
 
 @light_kernel
-def forward(memory: Array, layout: Array, obs: Array, action: Array, area: int) -> None:
-    """Run one input through the area that lies `area` after the first."""
-    _put_input(memory, layout[0], obs, action, area)
-    _propagate(memory, layout, area, area)
+def forward(memory: Array, layout: Array, obs: Array, action: Array) -> None:
+    _put_input(memory, layout[0], obs, action, 0)
+    _propagate(memory, layout, 0)
 
 
 @light_kernel
 def forward_two(memory: Array, layout: Array, obs: Array, action: Array, obs2: Array, action2: Array) -> None:
     _put_input(memory, layout[0], obs, action, 0)
     _put_input(memory, layout[0], obs2, action2, layout[0, AREA])
-    _propagate(memory, layout, 0, layout[0, AREA])
+    _propagate(memory, layout, layout[0, AREA])
 
 
 @light_kernel
@@ -101,16 +100,16 @@ def _put_input(memory: Array, layer: Array, obs: Array, action: Array, area: int
 
 
 @inlined
-def _propagate(memory: Array, layout: Array, first: int, last: int) -> None:
-    """Run the input in area `first`, and with the same loads of the weights that in `last`, if it differs."""
-    head, other = layout[-1], last - first
-    areas = range(first, last + 1, head[AREA])
+def _propagate(memory: Array, layout: Array, other: int) -> None:
+    """Run the input. Unless `other` is 0, run the one that far further on with the same loads of the weights."""
+    head = layout[-1]
+    areas = range(0, other + 1, head[AREA])
     for index in range(len(layout) - 1):
         layer = layout[index]
         for area in areas:
             for j in range(0, layer[STRIDE], LANES):
                 store(memory, layer[OUTPUT] + area + j, load(memory, layer[BIAS] + j))
-        _add_rows(memory, layer, layer[INPUT] + first, layer[OUTPUT] + first, other)
+        _add_rows(memory, layer, layer[INPUT], layer[OUTPUT], other)
         for area in areas:
             _activate(memory, layer, area)
     for area in areas:
