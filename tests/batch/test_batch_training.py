@@ -159,6 +159,10 @@ def test_divergence_is_reported_and_never_trained_through(algo):
         small(algo, config=huge).train(600)
 
 
+def pixels():
+    return Toy(Box(0, 255, (84, 84, 4), np.uint8), Discrete(2))
+
+
 @pytest.mark.parametrize(
     ("algo", "env", "options", "message"),
     [
@@ -171,8 +175,12 @@ def test_divergence_is_reported_and_never_trained_through(algo):
         ("td3", "Pendulum-v1", {"config": {"buffer_size": 1e12}}, "algo.buffer_size.*The limit is 8 GiB"),
         ("ppo", "Pendulum-v1", {"config": {"n_steps": 1e12}}, "algo.n_steps.*The limit is 8 GiB"),
         ("a2c", lambda: Toy(Box(0, 255, (7, 7, 3), np.uint8), Discrete(2)), {}, "at least 36 pixels"),
-        ("ppo", lambda: Toy(Box(0, 1, (0,)), Discrete(2)), {}, "at least one entry"),
-        ("sac", lambda: Toy(Box(0, 1, (2,)), Box(0, 1, (0,))), {}, "at least one entry"),
+        ("ppo", "Pendulum-v1", {"config": {"hidden": 10**5}}, "algo.hidden=100000.*8192"),
+        ("sac", "Pendulum-v1", {"config": {"hidden": [10**6, 1]}}, "algo.hidden.0=1000000.*8192"),
+        ("td3", "Pendulum-v1", {"config": {"hidden": [8] * 33}}, "at most 32"),
+        ("sac", "Pendulum-v1", {"config": {"hidden": [8192], "batch_size": 2**16}}, "batch_size.*is 1 GiB"),
+        ("a2c", pixels, {"config": {"n_steps": 2048}}, "n_steps.*The limit is 1 GiB"),
+        ("ppo", pixels, {"config": {"n_steps": 2**14, "batch_size": 2**14}}, "batch_size.*is 1 GiB"),
         ("sac", "Pendulum-v1", {"device": "cuda:99"}, "device=cuda:99 is not available"),
         ("a2c", "Pendulum-v1", {"config": {"device": "cuda:99"}}, "device=cuda:99 is not available"),
     ],

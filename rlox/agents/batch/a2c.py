@@ -5,7 +5,7 @@ from typing import Any
 from gymnasium.spaces import Box, Discrete
 from torch.nn import functional
 
-from rlox.agents.batch.base import Transitions
+from rlox.agents.batch.base import Transitions, check_pass
 from rlox.agents.batch.on_policy import OnPolicyAgent
 from rlox.agents.batch.optimizers import RMSprop
 from rlox.agents.batch.settings import A2CSettings
@@ -23,6 +23,7 @@ class A2C(OnPolicyAgent):
     ) -> None:
         super().__init__(observation_space, action_space, seed, **settings)
         s = self.settings
+        check_pass(self.rollout.capacity, self.network.activations, "algo.n_steps * algo.n_envs")
         tf_like = self.sees_images if s.rmsprop_tf_like is None else s.rmsprop_tf_like
         self.optimizer = RMSprop(self.network.parameters(), s.learning_rate, s.max_grad_norm, tf_like)
         self.stateful["optimizer"] = self.optimizer

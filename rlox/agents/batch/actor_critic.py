@@ -68,11 +68,13 @@ class Convolutions(torch.nn.Module):
                 f"the shape {space.shape}. Resize or flatten them with a wrapper."
             )
         self.filters, self.biases = torch.nn.ParameterList(), torch.nn.ParameterList()
+        self.activations = math.prod(space.shape)
         for filters, size, stride in _CONVOLUTIONS:
             # Channels come last in memory, where the backward pass is several times faster.
             self.filters.append(_orthogonal((filters, size, size, channels), _HIDDEN_GAIN, generator))
             self.biases.append(torch.zeros(filters))
             channels, sides = filters, [(side - size) // stride + 1 for side in sides]
+            self.activations += channels * math.prod(sides)
         self.features = channels * math.prod(sides)
 
     def forward(self, images: Tensor) -> Tensor:
@@ -123,6 +125,8 @@ class ActorCritic(torch.nn.Module):
         policy, value = (self.outputs, _POLICY_GAIN), (1, _VALUE_GAIN)
         self.actor = make_mlp(policy, value) if shared or images else make_mlp(policy)
         self.critic = None if shared or images else make_mlp(value)
+        # How many numbers the actor works out for one observation.
+        self.activations = sum(self.actor.sizes) + (self.convolutions.activations if self.convolutions else 0)
 
     def forward(self, obs: Tensor) -> tuple[Tensor, Tensor]:
         """The inputs of `head`, and the value, for each observation."""

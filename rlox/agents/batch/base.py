@@ -11,6 +11,9 @@ from torch import Tensor
 from rlox.agents.base import Agent
 from rlox.errors import DivergedError, RloxError
 
+# Of one network's activations. An update holds a few times as much.
+MAX_PASS_BYTES = 2**30
+
 
 class Transitions(NamedTuple):
     """One step of every environment, a row each. Where an episode ends, `next_obs` is its last observation."""
@@ -38,8 +41,6 @@ class BatchAgent(Agent):
         super().__init__(observation_space, action_space, seed, **settings)
         if (dtype := torch.get_default_dtype()) != torch.float32:
             raise RloxError(f"The batch agents need torch's default dtype to be float32, and it is {dtype}.")
-        if 0 in (*observation_space.shape, *(action_space.shape or ())):
-            raise RloxError("The batch agents need at least one entry in an observation and in an action.")
         self.device = torch.device(self.settings.device)
         self.rng = np.random.default_rng(seed)
         self.weight_generator = torch.Generator().manual_seed(int(self.rng.integers(2**63)))
@@ -92,6 +93,15 @@ class BatchAgent(Agent):
         self._window = {name: list(sums) for name, sums in state["window"].items()}
         for name, piece in self.stateful.items():
             piece.set_state(state[name])
+
+
+def check_pass(rows: int, floats_per_row: int, setting: str) -> None:
+    """Refuse a gradient step that would run out of memory long after the start. `setting` names `rows`."""
+    if (size := 4 * rows * floats_per_row) > MAX_PASS_BYTES:
+        raise RloxError(
+            f"{setting} is {rows:,} transitions, whose pass through one network takes {size / 2**30:,.1f} GiB "
+            f"with these observations and widths. The limit is {MAX_PASS_BYTES // 2**30} GiB."
+        )
 
 
 def finite(outputs: np.ndarray) -> np.ndarray:

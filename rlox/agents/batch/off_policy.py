@@ -11,7 +11,7 @@ from gymnasium.spaces import Box, Discrete
 from torch import Tensor
 from torch.nn import functional
 
-from rlox.agents.batch.base import BatchAgent, Transitions
+from rlox.agents.batch.base import BatchAgent, Transitions, check_pass
 from rlox.agents.batch.memory import Memory
 from rlox.agents.batch.mlp import BatchMLP
 from rlox.agents.batch.optimizers import Adam
@@ -44,6 +44,8 @@ class OffPolicyAgent(BatchAgent):
                 "a2c and ppo also take images and discrete actions."
             )
         self.obs_size, self.action_size = observation_space.shape[0], action_space.shape[0]
+        widths = self.obs_size, 2 * self.action_size, *self.settings.hidden
+        check_pass(self.settings.batch_size, sum(widths), "algo.batch_size")
         self.replay = Memory(observation_space, action_space, self.settings.buffer_size, "algo.buffer_size")
         self.critics = [self.make_mlp(self.obs_size + self.action_size, 1) for _ in range(2)]
         self.target_critics = [make_target(critic) for critic in self.critics]

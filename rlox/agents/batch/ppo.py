@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Discrete
 from torch import Tensor
 from torch.nn import functional
 
-from rlox.agents.batch.base import Transitions
+from rlox.agents.batch.base import Transitions, check_pass
 from rlox.agents.batch.normaliser import ObservationNormaliser, RewardNormaliser
 from rlox.agents.batch.on_policy import OnPolicyAgent
 from rlox.agents.batch.optimizers import Adam
@@ -33,6 +33,7 @@ class PPO(OnPolicyAgent):
         s = self.settings
         if s.obs_norm and self.sees_images:
             raise RloxError("algo.obs_norm=true needs vector observations, and these are images.")
+        check_pass(min(s.batch_size, self.rollout.capacity), self.network.activations, "algo.batch_size")
         self.optimizer = Adam(self.network.parameters(), s.learning_rate, s.max_grad_norm, eps=1e-5)
         obs_norm = not self.sees_images if s.obs_norm is None else s.obs_norm
         self.obs_norm = ObservationNormaliser(observation_space.shape[0]) if obs_norm else None

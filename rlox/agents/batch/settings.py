@@ -4,13 +4,13 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rlox.agents.widths import Width, Widths
 from rlox.settings import AgentSettings, Count, Fraction, NonNegative, Positive, Whole
 
 MAX_ENVS = 1024
 # Transitions in one gradient step.
 MAX_BATCH = 65_536
 BatchSize = Annotated[Count, Field(le=MAX_BATCH)]
-Widths = Annotated[list[Count], Field(min_length=1)]
 
 
 class BatchSettings(AgentSettings):
@@ -27,7 +27,7 @@ class OnPolicySettings(BatchSettings):
     ent_coef: NonNegative
     max_grad_norm: Positive
     normalize_advantages: bool
-    hidden: Count
+    hidden: Width
 
 
 class A2CSettings(OnPolicySettings):

@@ -5,16 +5,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
+from rlox.agents.widths import Widths
 from rlox.settings import AgentSettings, Count, Fraction, NonNegative, Positive
-
-MAX_WIDTH = 8192
-MAX_DEPTH = 32
 
 
 class EngineSettings(AgentSettings):
     engine: Literal["fused", "autograd"]
     device: str
-    hidden: Annotated[list[Annotated[Count, Field(le=MAX_WIDTH)]], Field(min_length=1, max_length=MAX_DEPTH)]
+    hidden: Widths
     gamma: Fraction
 
     @model_validator(mode="after")
