@@ -12,7 +12,6 @@ import pickle
 import sys
 import zlib
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -60,17 +59,21 @@ class _KernelCache(NullCache):
         try:
             payload = zlib.decompress(self._path(sig, target_context.codegen()).read_bytes())
         except (OSError, zlib.error):
-            _announce_compiling()
+            _say_once("Compiling kernels for this CPU. It takes under a minute, and is done once.")
             return None
         return CompileResult._rebuild(target_context, *pickle.loads(payload))
 
     def save_overload(self, sig: Any, cres: CompileResult) -> None:
         path = self._path(sig, cres.codegen)
-        # Where nothing can be written, each process compiles for itself.
-        with suppress(OSError):
+        try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with replace_atomically(path, shared=True) as file:
                 file.write(zlib.compress(serialize.dumps(cres._reduce()), 1))
+        except OSError as error:
+            _say_once(
+                f"Cannot keep kernels in {path.parent} ({error.strerror}), so each run compiles them anew. "
+                "Set NUMBA_CACHE_DIR to a folder that you can write to."
+            )
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         cells = [cell.cell_contents for cell in self._function.__closure__ or ()]
@@ -109,5 +112,5 @@ def _digest(data: bytes) -> str:
 
 
 @cache
-def _announce_compiling() -> None:
-    print("Compiling kernels for this CPU. It takes under a minute, and is done once.", file=sys.stderr)
+def _say_once(message: str) -> None:
+    print(message, file=sys.stderr)

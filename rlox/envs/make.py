@@ -19,6 +19,9 @@ def make_env(env_id: str, kwargs: dict[str, Any]) -> gym.Env:
         import_extra("dmc", "dm_control.suite", "shimmy")
     if _ATARI.search(env_id):
         import_extra("atari", "rlox.envs.atari")
+    if isinstance(limit := kwargs.get("max_episode_steps"), float) and limit.is_integer():
+        # YAML and Hydra read 1e3 as a float.
+        kwargs = kwargs | {"max_episode_steps": int(limit)}
     try:
         env = gym.make(env_id, **{"disable_env_checker": True, **kwargs})
     except Exception as error:

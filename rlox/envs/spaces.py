@@ -11,6 +11,10 @@ from rlox.errors import DivergedError, RloxError
 from rlox.jit import light_kernel
 
 MAX_OBSERVATION_SIZE = 1_000_000
+# Entries of a box, or choices.
+MAX_ACTION_SIZE = 100_000
+# Environments say "no bound" with such numbers too: MuJoCo's 1e10, or the largest float.
+_NO_BOUND = 1e10
 
 
 class Observations:
@@ -21,6 +25,8 @@ class Observations:
             raise RloxError(f"Observations of {space} have no fixed size, so no agent can read them.")
         if (size := gym.spaces.flatdim(space)) > MAX_OBSERVATION_SIZE:
             raise RloxError(f"Observations have {size:,} entries. The limit is {MAX_OBSERVATION_SIZE:,}.")
+        if not size:
+            raise RloxError(f"Observations of {space} have no entries, so no agent can read them.")
         self._source = space
         self._is_box = isinstance(space, Box)
         self.space = Box(-np.inf, np.inf, (size,), np.float64)
@@ -74,7 +80,7 @@ class ContinuousActions(AffineMap):
         self.space = Box(-1, 1, low.shape, np.float32)
         if not affine:
             super().__init__(space, np.zeros_like(low), np.ones_like(low))
-        elif space.is_bounded():
+        elif (np.abs([low, high]) < _NO_BOUND).all():
             super().__init__(space, (high + low) / 2, (high - low) / 2)
         else:
             raise RloxError(
@@ -86,9 +92,11 @@ class ContinuousActions(AffineMap):
 def make_actions(
     space: gym.Space, action_map: Literal["affine", "clip"]
 ) -> DiscreteActions | ContinuousActions:
+    if isinstance(space, Box | Discrete) and (size := gym.spaces.flatdim(space)) > MAX_ACTION_SIZE:
+        raise RloxError(f"The action space has the size {size:,}. The limit is {MAX_ACTION_SIZE:,}.")
     if isinstance(space, Discrete):
         return DiscreteActions(space)
-    if isinstance(space, Box) and space.dtype in (np.float32, np.float64):
+    if isinstance(space, Box) and space.dtype in (np.float32, np.float64) and space.low.size:
         return ContinuousActions(space, action_map == "affine")
     raise RloxError(f"No algorithm handles the action space {space}. Use Discrete, or a Box of floats.")
 

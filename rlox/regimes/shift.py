@@ -27,6 +27,8 @@ class Nominal:
         """Each flattened entry's standard deviation under a random policy, with a fixed seed."""
         with self._isolated(), closing(self._make_copy()) as env:
             env.action_space.seed(0)
+            # Some environments draw their observations from it.
+            env.unwrapped.observation_space.seed(1)
             env.reset(seed=0)
             mean, variance = np.zeros((2, gym.spaces.flatdim(env.observation_space)))
             for steps in range(1, _SPREAD_STEPS + 1):

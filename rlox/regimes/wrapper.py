@@ -79,6 +79,8 @@ class RegimeWrapper(gym.Wrapper, gym.utils.RecordConstructorArgs):
         obs, reward, terminated, truncated, info = self.env.step(
             self._action(action) if self._action else action
         )
+        if type(reward) is np.ndarray:
+            reward = reward.item()
         if self._task_reward:
             reward = self._task_reward(reward, info)
             if TASK_REWARD in info:

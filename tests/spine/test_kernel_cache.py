@@ -23,6 +23,7 @@ def run(cache="cache"):
     result = subprocess.run(
         [sys.executable, "program.py"], env=env, capture_output=True, text=True, check=True
     )
+    assert ("Set NUMBA_CACHE_DIR" in result.stderr) == (cache != "cache")
     return int(result.stdout), "Compiling" in result.stderr
 
 
