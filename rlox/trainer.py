@@ -95,15 +95,13 @@ class Trainer:
         path = Path(path).expanduser()
         checkpoint = load_checkpoint(path / run_format.CHECKPOINT if path.is_dir() else path)
         values = checkpoint["config"] | {"run_dir": None}
-        foreign = {name for name in named_modules(values) if name.partition(".")[0] != "rlox"}
-        if not trust and (unknown := sorted(foreign - sys.modules.keys())):
-            raise RloxError(
-                f"{path} would import {', '.join(unknown)}. Import that yourself first, or pass trust=True."
-            )
         for group in (values, values["algo"]):
             if device and "device" in group:
                 group["device"] = device
-        experiment = Experiment(RunConfig.from_values(values), env)
+        config = RunConfig.from_values(values)
+        if not trust and (unknown := ", ".join(_modules_to_trust(config))):
+            raise RloxError(f"{path} would import {unknown}. Import that yourself first, or pass trust=True.")
+        experiment = Experiment(config, env)
         try:
             experiment.set_state(checkpoint["state"])
         except (RuntimeError, ValueError, LookupError, TypeError) as error:
@@ -221,3 +219,14 @@ class Trainer:
         return Rehearsal(
             experiment.world, self.agent.predict, regime or experiment.regime, seed, deterministic
         )
+
+
+def _modules_to_trust(config: RunConfig) -> list[str]:
+    """Those that building `config` would import, other than rlox's own agents, shifts, triggers and responses.
+
+    It takes the checked config, since checking turns other types into text, and so may bring a name to light.
+    """
+    # Gymnasium's adapters for the old Gym take a second id.
+    named = named_modules([config.values(), {"id": config.env.kwargs.get("env_id")}])
+    own = ("rlox.agents.", "rlox.regimes.", "rlox.adapt.")
+    return sorted({name for name in named if name not in sys.modules and not name.startswith(own)})

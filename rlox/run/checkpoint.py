@@ -16,6 +16,7 @@ from rlox.run_format import FORMAT
 
 # Marks a value that `torch.load(weights_only=True)` would refuse in its own type.
 _KIND = "__rlox_kind__"
+_KEYS = {"config", "code", "fingerprint", "step", "state", "record"}
 
 
 def save_checkpoint(path: Path, experiment: Experiment, record: dict[str, Any] | None = None) -> None:
@@ -52,6 +53,8 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
                 raise ValueError("a checksum does not match")
         content = _decode(torch.load(path, map_location="cpu", weights_only=True))
         written_as = content["format"]
+        if written_as == FORMAT and (missing := _KEYS - content.keys()):
+            raise ValueError(f"it has no {min(missing)}")
     except Exception as error:
         reason = (str(error) or type(error).__name__).splitlines()[0].partition(". ")[0]
         raise RloxError(
