@@ -11,6 +11,10 @@ from filelock import AcquireReturnProxy, FileLock, Timeout
 from rlox.errors import RloxError
 
 
+class BusyError(RloxError):
+    """Another process holds the lock."""
+
+
 @contextmanager
 def replace_atomically(path: Path, *, shared: bool = False) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place on success.
@@ -35,6 +39,6 @@ def take_lock(path: Path, folder: Path, refusal: str) -> AcquireReturnProxy:
         path.parent.mkdir(parents=True, exist_ok=True)
         return FileLock(path).acquire(blocking=False)
     except Timeout:
-        raise RloxError(refusal) from None
+        raise BusyError(refusal) from None
     except OSError as error:
         raise RloxError(f"Cannot write to {folder}: {error.strerror}.") from None

@@ -16,6 +16,7 @@ from hydra._internal.utils import create_config_search_path
 from hydra.core.config_search_path import SearchPathQuery
 from hydra.core.object_type import ObjectType
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.singleton import Singleton
 from hydra.core.utils import JobRuntime
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
@@ -31,6 +32,7 @@ CONF = Path(__file__).parent.parent / "conf"
 PRIMARY = "rlox"
 # They say which runs to make and where, and are no part of any one run's config.
 SWEEP_KEYS = ("hydra", "cluster", "search", "study")
+_FOLDER_KEYS = ("run_dir", "cache_dir", "hydra.run.dir", "hydra.sweep.dir")
 
 
 class ConfigLoader(ConfigLoaderImpl):
@@ -106,7 +108,7 @@ class ConfigLoader(ConfigLoaderImpl):
 
 
 class _TextSource(FileConfigSource):
-    """Files as people save them. Hydra's own reader misses a `# @package` line behind a byte-order mark."""
+    """Files as people save them. Hydra's own reader misses a `# @package` line behind a BOM or a `---`."""
 
     @staticmethod
     def scheme() -> str:
@@ -119,13 +121,29 @@ class _TextSource(FileConfigSource):
             config = OmegaConf.create(text) if text.strip() else OmegaConf.create()
         except (OSError, UnicodeError, yaml.YAMLError, AssertionError) as error:
             raise RloxError(f"Cannot read {path} as UTF-8 YAML: {error}") from None
-        return ConfigResult(self.provider, self.full_path(), config, self._get_header_dict(text))
+        header = self._get_header_dict(re.sub(r"(?m)^---", "", text, count=1))
+        return ConfigResult(self.provider, self.full_path(), config, header)
 
 
 def compose(overrides: Sequence[str] = (), config_dir: str | Path | None = None) -> DictConfig:
     """The config that `rlox-run` would build from these arguments, not yet resolved."""
     with own_hydra_globals():
-        return ConfigLoader(config_dir).load_configuration(PRIMARY, list(overrides), RunMode.RUN)
+        return ConfigLoader(config_dir).load_configuration(PRIMARY, quote_paths(overrides), RunMode.RUN)
+
+
+def quote_paths(overrides: Sequence[str]) -> list[str]:
+    """Paths as people type them. Hydra refuses `=` and `é` outside quotes, and reads the folder `007` as 7."""
+    return [_quoted_if_path(override) for override in overrides]
+
+
+def _quoted_if_path(override: str) -> str:
+    key, _, value = override.partition("=")
+    if key.lstrip("+") in _FOLDER_KEYS:
+        is_path = value != "null" and not re.search(r"""^$|^['"]|\$\{|\\""", value)
+    else:
+        # Anywhere else, only what can be no list, sweep or mapping.
+        is_path = ("=" in value or not value.isascii()) and not re.search(r"""[][{}(),'"\\]""", value)
+    return f"{key}={QuotedString(value, Quote.single).with_quotes()}" if is_path else override
 
 
 def resolve(config: DictConfig) -> dict[str, Any]:
@@ -205,7 +223,7 @@ def _as_messages() -> Iterator[None]:
         reason = str(error).splitlines()[0]
         raise RloxError(
             f"Cannot read the argument {error.override} ({reason}). Write key=value, and quote a value that has "
-            f"signs such as = , or non-ASCII letters: \"key='value'\"."
+            "signs such as , = or a bracket, or is in a list: \"key='value'\"."
         ) from None
     except (HydraException, OmegaConfBaseException) as error:
         raise RloxError(str(error) or str(error.__cause__)) from None

@@ -4,6 +4,7 @@ import os
 import platform
 import time
 import traceback
+from contextlib import ExitStack
 from typing import Any
 
 from rlox import run_format
@@ -109,8 +110,21 @@ class FileRecorder(Callback):
         self._least_gap_seconds = _GAP_IN_SAVES * (self._saved_at - started)
 
     def on_end(self, outcome: Outcome) -> None:
-        for log in self.logs.values():
-            log.close()
+        try:
+            self._finish(outcome)
+        except (OSError, ValueError):
+            # A full disk fails here again, or has torn a row. The first error says at which step.
+            if not isinstance(outcome.error, OSError):
+                raise
+
+    def _finish(self, outcome: Outcome) -> None:
+        with ExitStack() as ending:
+            if outcome.status in ("interrupted", "failed"):
+                # Ahead of the figure: a scheduler's grace period may be short, or the disk nearly full.
+                ending.callback(self._write_status, outcome.status, outcome.cause)
+            # All of them, whatever fails. One left open would add its last rows to those of a later launch.
+            for log in self.logs.values():
+                ending.callback(log.close)
         if outcome.status == "failed":
             text = "".join(traceback.format_exception(outcome.error))
             (self._folder.path / run_format.TRACEBACK).write_text(text, encoding="utf-8")
@@ -120,9 +134,6 @@ class FileRecorder(Callback):
             self.status["random_return"] = random_returns(
                 self._experiment.world, self._experiment.code, self._experiment.fingerprint
             )
-        if outcome.status == "interrupted":
-            # A scheduler's grace period may be short.
-            self._write_status(outcome.status, outcome.cause)
         config = self._experiment.config
         draw_curve(self._folder.path, f"{config.algo['name']} on {config.env.id or 'a custom environment'}")
         self._write_status(outcome.status, outcome.cause)

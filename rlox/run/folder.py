@@ -4,7 +4,9 @@ import json
 import re
 from contextlib import AbstractContextManager, suppress
 from datetime import datetime
+from functools import partial
 from itertools import count
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,6 +17,8 @@ from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
 from rlox.files import replace_atomically, take_lock
 
+# What a sweep keeps for itself in its own folder.
+SWEEP_PRIVATE = ".sweep"
 _FILES = (
     run_format.CONFIG,
     run_format.EPISODES,
@@ -48,12 +52,18 @@ class RunFolder:
         """The content of `run.json`, or None if no run has started here."""
         path = self.path / run_format.STATUS
         if path.is_file():
-            return self._read(path, json.loads, "status")
+            return self._read(path, json.loads, "status", "steps", "format", "code")
+        if (self.path / SWEEP_PRIVATE).exists():
+            raise RloxError(f"{self.path} is the folder of a sweep. Choose another run_dir.")
         if taken := [name for name in _FILES if (self.path / name).exists()]:
             raise RloxError(
                 f"{self.path} has a {taken[0]} but no {run_format.STATUS}, so it is no run folder."
             )
         return None
+
+    def stored_config(self) -> dict[str, Any]:
+        parse = partial(yaml.load, Loader=yaml.CSafeLoader)
+        return self._read(self.path / run_format.CONFIG, parse, "algo", "steps")
 
     def check_may_continue(self, config: RunConfig, code: str) -> None:
         """Refuse a folder whose run has other settings or other code."""
@@ -62,10 +72,9 @@ class RunFolder:
             return
         if status["format"] != run_format.FORMAT:
             raise RloxError(f"{self.path} has format {status['format']}, which needs a newer rlox.")
-        stored = self._read(self.path / run_format.CONFIG, yaml.safe_load, "algo")
         differences = [
             f"\n  {key}: {theirs} there, {ours} here"
-            for key, (theirs, ours) in config.differences(stored).items()
+            for key, (theirs, ours) in config.differences(self.stored_config()).items()
         ]
         if differences:
             raise RloxError(
@@ -92,10 +101,10 @@ class RunFolder:
             file.write(text.encode())
 
     @staticmethod
-    def _read(path: Path, parse: Any, key: str) -> dict[str, Any]:
+    def _read(path: Path, parse: Any, *keys: str) -> dict[str, Any]:
         try:
             content = parse(path.read_bytes())
-            content[key]
+            itemgetter(*keys)(content)
         except (OSError, ValueError, yaml.YAMLError, LookupError, TypeError) as error:
             raise RloxError(
                 f"{path} is damaged, or was not written by rlox. It was left as it is."

@@ -11,7 +11,7 @@ from rlox.run.checkpoint import load_checkpoint
 from rlox.run.experiment import Experiment
 from rlox.run.file_recorder import FileRecorder
 from rlox.run.folder import RunFolder
-from rlox.run.notices import idle_settings
+from rlox.run.notices import LargeInputNotice, idle_settings
 from rlox.run.progress import Progress
 from rlox.run.signals import HeldSignals
 from rlox.run.trunks import TrunkKeeper, fork_from_cache
@@ -84,4 +84,6 @@ def resume(experiment: Experiment, folder: RunFolder) -> dict[str, Any] | None:
 
 
 def _progress(experiment: Experiment, until: int) -> list[Callback]:
-    return [Progress(experiment.step, until)] if experiment.config.log.progress else []
+    if not experiment.config.log.progress:
+        return []
+    return [LargeInputNotice(experiment), Progress(experiment.step, until)]

@@ -3,6 +3,7 @@
 import signal
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
 from rlox.errors import DivergedError, RloxError
 from rlox.run.callback import Callback, Outcome
@@ -40,11 +41,13 @@ def train(
         outcome = Outcome("diverged", cause, DivergedError(f"Diverged: {cause}."))
     except KeyboardInterrupt as error:
         outcome = Outcome("interrupted", "stopped before it could save", error)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         kind = "" if isinstance(error, RloxError) else f"{type(error).__name__}: "
         outcome = Outcome("failed", f"at step {experiment.step}, {kind}{error}", error)
-    for callback in callbacks:
-        callback.on_end(outcome)
+    # Each is told, also if an earlier one raises.
+    with ExitStack() as endings:
+        for callback in reversed(callbacks):
+            endings.callback(callback.on_end, outcome)
     return outcome
 
 

@@ -14,12 +14,14 @@ from rlox.errors import RloxError
 
 @contextmanager
 def training_mode(threads: int) -> Iterator[None]:
-    """A fixed number of threads, on which the last bits of results depend, and denormals flushed to zero."""
+    """Gradients on, denormals flushed to zero, and a fixed number of threads, on which the last bits depend."""
     host_threads, host_flushes = torch.get_num_threads(), sys.float_info.min / 2 == 0
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     try:
         with (
+            torch.inference_mode(False),
+            torch.enable_grad(),
             _thread_pools().limit(limits=threads, user_api="blas"),
             mujoco_warnings_to_stderr(),
             mujoco_profiler_off(),

@@ -1,8 +1,11 @@
 """Holding back a request to stop until the run is saved."""
 
+import os
 import signal
 import threading
 import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
 from typing import Any, Self
 
@@ -20,6 +23,25 @@ def stop_signals() -> list[int]:
     """Ctrl-C, SIGTERM, and the loss of the terminal unless `nohup` has asked to ignore that."""
     hangup = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
     return [signal.SIGINT, signal.SIGTERM, *hangup]
+
+
+def interrupt(number: int, _: FrameType | None) -> None:
+    raise Interrupted(number)
+
+
+@contextmanager
+def handled_by(handler: Callable[[int, FrameType | None], None], numbers: Iterable[int]) -> Iterator[None]:
+    displaced = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, earlier in displaced.items():
+            signal.signal(number, earlier)
+
+
+def exit_on_stop() -> AbstractContextManager[None]:
+    """For a command's imports, which turn a `KeyboardInterrupt` into other errors, or swallow it."""
+    return handled_by(lambda number, _: os._exit(128 + number), stop_signals())
 
 
 class HeldSignals:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 
 from rlox.agents.batch.base import BatchAgent, Transitions
 from rlox.envs.task import Task
@@ -29,7 +28,6 @@ class VectorStream:
         # By name, because Atari is an extra.
         self._games: list[Any] = [env for env in envs if type(env).__module__ == "rlox.envs.atari"]
 
-    @torch.enable_grad()
     def advance(self, until: int) -> None:
         tasks, tally, act, observe = self.tasks, self.tally, self.agent.act, self.agent.observe
         if self.obs is None:

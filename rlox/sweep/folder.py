@@ -10,13 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from rlox import run_format
 from rlox.config.identity import digest, identity_settings
 from rlox.config.schema import RunConfig
-from rlox.errors import RloxError, unknown_choice
+from rlox.errors import RloxError
 from rlox.files import replace_atomically, take_lock
+from rlox.run.folder import SWEEP_PRIVATE, RunFolder
 from rlox.sweep.job import Job, slug
 
 PLANS = "plans"
@@ -33,7 +32,7 @@ class Note:
 class SweepFolder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser().absolute()
-        self.private = self.path / ".sweep"
+        self.private = self.path / SWEEP_PRIVATE
         self.notes = self.private / "notes"
         # While they exist, the jobs on this machine are to save and stop, or to stop at once.
         self.stop_request = self.private / "stop"
@@ -111,24 +110,10 @@ class SweepFolder:
 
     def _length(self, name: str) -> int:
         try:
-            return int(stored_config(self.path / name)["steps"])
-        except (OSError, ValueError, yaml.YAMLError, LookupError, TypeError):
+            return int(RunFolder(self.path / name).stored_config()["steps"])
+        except (ValueError, TypeError):
             # Its job says what is wrong with it.
             return 0
-
-
-def read_arms(sweep_dir: str | Path, study: str) -> dict[str, list[Path]]:
-    """The run folders of each arm, as the last sweep of `study` in that folder planned them."""
-    plans = Path(sweep_dir, PLANS)
-    if not (path := plans / f"{slug(study)}.json").exists():
-        raise unknown_choice(
-            f"study in {sweep_dir}", study, sorted(each.stem for each in plans.glob("*.json"))
-        )
-    return {arm: [Path(sweep_dir, name) for name in names] for arm, names in read_json(path)["arms"].items()}
-
-
-def stored_config(run_dir: Path) -> dict[str, Any]:
-    return yaml.load((run_dir / run_format.CONFIG).read_bytes(), yaml.CSafeLoader)
 
 
 def run_name(config: RunConfig) -> str:

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import product
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -67,12 +67,22 @@ def make_axes(overrides: Sequence[str], loader: ConfigLoader) -> Axes:
         elif not override.is_discrete_sweep():
             raise RloxError(f"{text}: a sweep takes a list or a range. For random draws, use search=paper.")
         else:
-            choices = [f"{key}={value}" for value in islice(override.sweep_string_iterator(), MAX_JOBS + 1)]
+            choices = [f"{key}={value}" for value in _swept_values(override)]
         if not choices:
             raise RloxError(f"{text} gives no values.")
         # A mapping adds to what its key holds, and any other value replaces it.
         axes = overlaid(axes, {text if all(map(_is_mapping, choices)) else key: choices})
     return axes
+
+
+def _swept_values(override: Override) -> Iterable[str]:
+    sweep: Any = override.value()
+    if override.is_range_sweep():
+        if not sweep.step:
+            return []
+        # Before any value is made, since Hydra makes all those of a shuffled range at once.
+        _check_jobs((sweep.stop - sweep.start) / sweep.step)
+    return override.sweep_string_iterator()
 
 
 def overlaid(below: Axes, above: Axes) -> Axes:
@@ -118,7 +128,11 @@ def _seeds_in(axes: Axes) -> Axes:
 
 
 def check_size(arms: dict[str, Axes], draws: int) -> None:
-    if draws * sum(math.prod(map(len, axes.values())) for axes in arms.values()) > MAX_JOBS:
+    _check_jobs(draws * sum(math.prod(map(len, axes.values())) for axes in arms.values()))
+
+
+def _check_jobs(count: float) -> None:
+    if count > MAX_JOBS:
         raise RloxError(f"This sweep has more than {MAX_JOBS:,} jobs, which is the limit. Split it.")
 
 

@@ -24,7 +24,7 @@ from omegaconf import DictConfig
 
 from rlox.errors import RloxError
 from rlox.run.folder import RunFolder
-from rlox.run.signals import PATIENCE_SECONDS, Interrupted, stop_signals
+from rlox.run.signals import PATIENCE_SECONDS, Interrupted, handled_by, stop_signals
 from rlox.sweep.folder import Note, SweepFolder
 from rlox.sweep.job import Job
 from rlox.sweep.launcher import make_launcher
@@ -97,12 +97,8 @@ def _stop_requests(folder: SweepFolder) -> Iterator[None]:
         is_impatient = number == signal.SIGINT and time.monotonic() - received[0][1] > PATIENCE_SECONDS
         (folder.kill_request if is_impatient else folder.stop_request).touch()
 
-    displaced = {number: signal.signal(number, request) for number in stop_signals()}
-    try:
+    with handled_by(request, stop_signals()):
         yield
-    finally:
-        for number, handler in displaced.items():
-            signal.signal(number, handler)
     if received:
         raise Interrupted(received[0][0])
 
@@ -133,8 +129,7 @@ def _start_worker(sweep_pid: int) -> None:
             time.sleep(_POLL_SECONDS)
         os._exit(1)
 
-    for number in stop_signals():
-        signal.signal(number, signal.SIG_IGN)
+    _ignore_stops()
     threading.Thread(target=end_with_the_sweep, daemon=True).start()
 
 

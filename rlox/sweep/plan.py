@@ -8,8 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import yaml
-
 from rlox.config.code_hash import code_hash
 from rlox.config.compose import ConfigLoader
 from rlox.config.schema import RunConfig
@@ -19,7 +17,7 @@ from rlox.run.folder import RunFolder
 from rlox.run_format import named_modules
 from rlox.sweep import grid
 from rlox.sweep.composer import Composer
-from rlox.sweep.folder import Note, run_name, stored_config
+from rlox.sweep.folder import Note, run_name
 from rlox.sweep.job import Job
 from rlox.sweep.search import Contest, draw
 from rlox.sweep.settings import Search, Study
@@ -77,7 +75,7 @@ def take_stock(jobs: Sequence[Job]) -> tuple[dict[Job, Note], list[Job]]:
     stale = []
     for job in jobs:
         if status := _status(job):
-            if status.get("code") != job.code and not job.config.allow_code_change:
+            if status["code"] != job.code and not job.config.allow_code_change:
                 stale.append(job)
             elif note := _result(job, status):
                 done[job] = note
@@ -132,7 +130,7 @@ def _status(job: Job) -> dict[str, Any] | None:
     # A damaged folder fails its own job, and no other.
     with suppress(RloxError):
         status = RunFolder(job.folder).status()
-        if status and isinstance(status.get("steps"), int):
+        if status and isinstance(status["steps"], int):
             return status
     return None
 
@@ -141,14 +139,13 @@ def _result(job: Job, status: dict[str, Any]) -> Note | None:
     if status["status"] == "diverged" or (
         status["status"] == "finished" and status["steps"] >= job.config.steps
     ):
-        with suppress(OSError, yaml.YAMLError, AttributeError, KeyError):
-            stored = stored_config(job.folder)
+        with suppress(RloxError, OSError):
+            folder = RunFolder(job.folder)
+            stored = folder.stored_config()
             if not job.config.differences(stored):
                 if stored["steps"] < job.config.steps:
                     # A report sets runs of another length apart, which would hide this failure from its arm.
-                    RunFolder(job.folder).write_config(
-                        RunConfig.checked(stored | {"steps": job.config.steps})
-                    )
+                    folder.write_config(RunConfig.checked(stored | {"steps": job.config.steps}))
                 return Note(status["status"], status.get("cause"))
     return None
 

@@ -42,7 +42,7 @@ def run_plan(context: HydraContext, config: DictConfig, plan: Plan) -> int:
         check_wandb_login(online.config)
     named = resolve_key(config, "hydra.sweep.dir")
     folder = SweepFolder(named or RunFolder.create_under(Path("outputs/sweeps"), plan.jobs[0].config).path)
-    again = "the same command" + ("" if named else f" with hydra.sweep.dir={_as_typed(folder.path)}")
+    again = "the same command" + ("" if named else f" with hydra.sweep.dir={shlex.quote(str(folder.path))}")
 
     with ExitStack() as claim:
         claim.enter_context(folder.claimed())
@@ -113,12 +113,6 @@ def _summarise(notes: dict[Job, Note]) -> set[Job]:
     counts = Counter(note.status for job, note in notes.items() if not job.is_trunk)
     print(f"{counts['finished']} finished, {counts['diverged']} diverged, {len(failed)} failed.", flush=True)
     return failed
-
-
-def _as_typed(path: Path) -> str:
-    """`path` as the value of an override on a shell's command line."""
-    text = str(path)
-    return text if shlex.quote(text) == text and not {",", "="} & set(text) else shlex.quote(f'"{text}"')
 
 
 def _say(message: str) -> None:

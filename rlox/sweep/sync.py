@@ -10,8 +10,6 @@ from pathlib import Path
 
 from rlox import run_format
 from rlox.errors import RloxError
-from rlox.run.folder import RunFolder
-from rlox.run.wandb_recorder import SYNCED
 
 # Keeps a command line short.
 _LOGS_PER_CALL = 100
@@ -66,6 +64,9 @@ def _sync(folders: list[Path], dry_run: bool) -> int:
 
 def _unsent(run: Path) -> list[Path]:
     """The logs, one for each launch, that are neither empty nor uploaded, oldest first."""
+    # Here and below, so that Ctrl-C during a slow import is caught in `main`.
+    from rlox.run.wandb_recorder import SYNCED
+
     segments = sorted(
         run.glob("wandb/*run-*/run-*.wandb"), key=lambda path: path.parent.name.removeprefix("offline-")
     )
@@ -78,7 +79,10 @@ def _unsent(run: Path) -> list[Path]:
 
 def _is_idle(run: Path) -> bool:
     """W&B would mark a log as uploaded although it still grows."""
-    with suppress(RloxError), RunFolder(run).claimed():
+    from rlox.files import BusyError
+    from rlox.run.folder import RunFolder
+
+    with suppress(BusyError), RunFolder(run).claimed():
         return True
     return False
 

@@ -3,13 +3,12 @@
 import sys
 import time
 import traceback
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
-
-from filelock import Timeout
+from contextlib import AbstractContextManager, suppress
+from typing import Any
 
 from rlox import run_format
 from rlox.errors import RloxError
+from rlox.files import BusyError
 from rlox.run.experiment import Experiment
 from rlox.run.folder import RunFolder
 from rlox.run.launch import launch
@@ -50,15 +49,8 @@ def train(job: Job) -> Note:
 class _PatientFolder(RunFolder):
     """Waits its turn: the job of a sweep that was killed may still be saving, or another sweep building a trunk."""
 
-    @contextmanager
-    def claimed(self) -> Iterator[None]:
-        with ExitStack() as claim:
-            while True:
-                try:
-                    claim.enter_context(super().claimed())
-                    break
-                except RloxError as error:
-                    if not isinstance(error.__context__, Timeout):
-                        raise
-                time.sleep(_RETRY_SECONDS)
-            yield
+    def claimed(self) -> AbstractContextManager[Any]:
+        while True:
+            with suppress(BusyError):
+                return super().claimed()
+            time.sleep(_RETRY_SECONDS)

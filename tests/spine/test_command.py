@@ -8,6 +8,8 @@ import pytest
 import torch
 from run_helpers import QUIET, assert_same_run, command, rows, small, start_command, status
 
+from rlox import RloxError
+
 ANT = ["env=ant", "algo.hidden=[32,32]", "steps=12000", "log.checkpoint_seconds=0.2", *QUIET]
 
 
@@ -84,3 +86,31 @@ def test_a_users_environment_that_fails_ends_the_run_with_its_cause(fault, exit_
     assert message in output
     assert "Traceback" not in output
     assert len(rows("run/episodes.csv")) == 499
+
+
+@pytest.mark.parametrize(("module", "number"), [("hydra", signal.SIGINT), ("torch", signal.SIGTERM)])
+def test_a_signal_during_the_imports_prints_nothing(module, number):
+    # As an extension module does, it turns any exception into an ImportError.
+    Path(f"{module}.py").write_text(
+        f"import signal\ntry: signal.raise_signal({number:d})\nexcept BaseException: raise ImportError"
+    )
+    assert command(*QUIET) == (128 + number, "")
+
+
+def test_of_two_launches_at_one_folder_the_second_changes_nothing():
+    first = start_command("env=pendulum", "algo.hidden=[16,16]", "steps=1e9", "run_dir=run", *QUIET)
+    try:
+        wait_for_progress(first, "run", -1)
+        first.send_signal(signal.SIGSTOP)
+        with pytest.raises(RloxError, match=r"Another process|other settings"):
+            small(seed=1, run_dir="run").train(100)
+        with pytest.raises(RloxError, match="Another process"):
+            small(run_dir="run").train(100)
+    finally:
+        first.terminate()
+        first.send_signal(signal.SIGCONT)
+        first.communicate()
+    steps = status("run")["steps"] + 100
+    for folder in ("run", "whole"):
+        small(run_dir=folder).train(steps)
+    assert_same_run("run", "whole")

@@ -1,5 +1,6 @@
-import errno
-import os
+import gc
+import resource
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from toy_envs import Counting, GloballyNoisy, Opaque
 
 from rlox import Callback, DivergedError, RloxError, Trainer
 from rlox.run.folder import RunFolder
+from rlox.sweep.folder import SweepFolder
 
 
 def contents(folder):
@@ -105,19 +107,47 @@ def test_a_folder_has_one_writer():
         small(run_dir="run").train(10)
 
 
-def test_a_full_disk_leaves_the_last_checkpoint_whole(monkeypatch):
-    small(run_dir="run").train(300)
+def test_a_run_is_kept_out_of_a_sweeps_folder_and_a_sweep_out_of_a_runs():
+    with SweepFolder("sweep").claimed(), pytest.raises(RloxError, match="folder of a sweep"):
+        small(run_dir="sweep").train(10)
+    small(run_dir="run").train(10)
+    with pytest.raises(RloxError, match="folder of one run"), SweepFolder("run").claimed():
+        pass
 
-    def write_half(content, file):
-        file.write(b"half")
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
-        patch.setattr(torch, "save", write_half)
-        small(run_dir="run").train(600)
-    assert Trainer.from_checkpoint("run").step == 300
-    small(run_dir="run").train(600)
-    small(run_dir="whole").train(600)
+@contextmanager
+def files_of_at_most(size):
+    """Writes past it fail halfway, as on a full disk."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+class NotesTheEnd(Callback):
+    def on_end(self, outcome):
+        self.status = outcome.status
+
+
+# In turn, `run.json`, a row of a log and the checkpoint are the first not to fit.
+@pytest.mark.parametrize("size", [100, 5000, 20_000])
+def test_a_full_disk_leaves_the_last_checkpoint_whole_and_the_run_able_to_go_on(size):
+    settings, end = (Counting, "log.window_steps=10"), NotesTheEnd()
+    trainer = small(*settings, run_dir="run", callbacks=[end])
+    trainer.train(100)
+    saved = Path("run/checkpoint.pt").read_bytes()
+    with files_of_at_most(size), pytest.raises(OSError, match="too large") as error:
+        trainer.train(500)
+    assert Path("run/checkpoint.pt").read_bytes() == saved
+    assert not list(Path("run").glob(".*.new"))
+    assert status("run")["status"] == end.status == ("finished" if size == 100 else "failed")
+    trainer.train(700 - trainer.step)
+    # A file that the failed launch had left open would be flushed now.
+    del error
+    gc.collect()
+    small(*settings, run_dir="whole").train(700)
     assert_same_run("run", "whole")
 
 

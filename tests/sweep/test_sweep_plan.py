@@ -4,6 +4,7 @@ import json
 import random
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from scipy import stats
@@ -13,7 +14,7 @@ from rlox.config.compose import ConfigLoader, compose, own_hydra_globals, resolv
 from rlox.config.schema import RunConfig
 from rlox.run.folder import RunFolder
 from rlox.sweep.composer import Composer
-from rlox.sweep.folder import SweepFolder, read_arms
+from rlox.sweep.folder import SweepFolder
 from rlox.sweep.grid import read_study
 from rlox.sweep.plan import make_plan, take_stock
 from rlox.sweep.search import draw
@@ -153,7 +154,7 @@ def test_a_longer_sweep_extends_its_own_runs_and_no_other_studys():
     theirs = placed(name="other", study="arms: {short: [steps=200], long: [steps=400]}")
     assert theirs[200] == first
     assert theirs[400] not in several.values()
-    assert [each.name for each in read_arms("s", "other")["long"]] == [theirs[400].name]
+    assert json.loads(Path("s/plans/other.json").read_text())["arms"]["long"] == [theirs[400].name]
     assert placed("steps=250")[250] not in (*theirs.values(), several[300])
 
 
@@ -165,7 +166,7 @@ def test_a_run_that_diverged_stays_in_its_arm_when_the_arm_is_extended():
     folder = RunFolder(short.folder)
     with folder.claimed():
         folder.write_config(short.config)
-        folder.write_status({"status": "diverged", "steps": 40, "code": short.code})
+        folder.write_status({"format": 1, "status": "diverged", "steps": 40, "code": short.code})
     done, left = take_stock([long])
     assert (done[long].status, left) == ("diverged", [])
     assert "\nsteps: 900\n" in (short.folder / "config.yaml").read_text()
@@ -208,6 +209,8 @@ def test_rivals_get_the_same_draws_on_every_tuning_seed_and_more_draws_keep_the_
         ("-m seed=range(1000000000000)", "more than 100,000 jobs"),
         ("-m seed=range(1000) steps=range(1,1000)", "more than 100,000 jobs"),
         ("search=paper search.draws=50000", "more than 100,000 jobs"),
+        ("-m seed=shuffle(range(1000000000000))", "more than 100,000 jobs"),
+        ("-m seed=range(0,5,0)", "gives no values"),
         ("-m seed=range(0)", "gives no values"),
         ("-m seed=range(", "Cannot read the override seed=range("),
         ("-m algo.gamma=interval(0,1)", "search=paper"),

@@ -1,13 +1,8 @@
-"""The `rlox-run` command."""
+"""From the arguments of `rlox-run` to help, a run or a sweep."""
 
-import argparse
-import os
-import signal
 import sys
-import traceback
 from pathlib import Path
 from statistics import fmean
-from types import FrameType
 from typing import Any
 
 from hydra._internal.callbacks import Callbacks
@@ -19,44 +14,22 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig, OmegaConf
 
 from rlox import run_format
-from rlox.config.compose import PRIMARY, ConfigLoader, own_hydra_globals, resolve
+from rlox.cli import EXIT_DIVERGED, EXIT_FAILED, fail
+from rlox.config.compose import PRIMARY, ConfigLoader, own_hydra_globals, quote_paths, resolve
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
-from rlox.run.signals import Interrupted
+from rlox.run.signals import exit_on_stop
 from rlox.startup import lasting_imports
 from rlox.sweep.composer import Composer
 from rlox.sweep.settings import read_cluster, read_search
 
-EXIT_FAILED, EXIT_BAD_INPUT, EXIT_DIVERGED = 1, 2, 3
 
-
-def main() -> int:
+def dispatch() -> int:
     parser = get_args_parser()
     args = parser.parse_intermixed_args()
+    args.overrides = quote_paths(args.overrides)
     # A user's own environments and `_target_` classes. Last, so that they hide no library.
     sys.path += [str(Path(folder).absolute()) for folder in (".", args.config_dir) if folder]
-    signal.signal(signal.SIGTERM, _interrupt)
-    try:
-        return _dispatch(parser, args)
-    except RloxError as error:
-        return _fail(f"error: {error}", EXIT_BAD_INPUT)
-    except BrokenPipeError:
-        return EXIT_FAILED
-    except KeyboardInterrupt as error:
-        return 128 + getattr(error, "signal_number", signal.SIGINT)
-    except Exception as error:
-        if os.environ.get("HYDRA_FULL_ERROR"):
-            raise
-        where = traceback.extract_tb(error.__traceback__)[-1]
-        hint = (
-            ""
-            if isinstance(error, OSError)
-            else f" ({where.filename}:{where.lineno}; HYDRA_FULL_ERROR=1 shows more)"
-        )
-        return _fail(f"error: {type(error).__name__}: {error}{hint}", EXIT_FAILED)
-
-
-def _dispatch(parser: argparse.ArgumentParser, args: argparse.Namespace) -> int:
     if args.config_path or args.config_name or args.experimental_rerun or args.shell_completion:
         raise RloxError(
             "rlox-run has one primary config. Add your own files to its groups with --config-dir."
@@ -130,7 +103,7 @@ def _sweep(loader: ConfigLoader, config: DictConfig, overrides: list[str]) -> in
 
 def _run(config: RunConfig) -> int:
     # Here, so that --help and config errors do not wait for torch.
-    with lasting_imports():
+    with exit_on_stop(), lasting_imports():
         from rlox.run.experiment import Experiment
         from rlox.run.folder import RunFolder
         from rlox.run.launch import launch
@@ -149,21 +122,13 @@ def _run(config: RunConfig) -> int:
         )
         raise
     if outcome.status == "diverged":
-        return _fail(
+        return fail(
             f"diverged {outcome.cause}. The logs and the last good checkpoint are kept.", EXIT_DIVERGED
         )
     if outcome.status == "failed":
-        return _fail(f"failed {outcome.cause} (details in {folder.path / run_format.TRACEBACK})", EXIT_FAILED)
+        details = folder.path / run_format.TRACEBACK
+        return fail(f"failed {outcome.cause}" + f" (details in {details})" * details.exists(), EXIT_FAILED)
     returns = experiment.recent_returns
     recent = f" Mean return of the last {len(returns)} episodes: {fmean(returns):.1f}." if returns else ""
     print(f"Finished at step {experiment.step}.{recent}")
     return 0
-
-
-def _interrupt(number: int, _: FrameType | None) -> None:
-    raise Interrupted(number)
-
-
-def _fail(message: str, code: int) -> int:
-    print(f"rlox-run: {message}", file=sys.stderr)
-    return code
