@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 BENCHMARKS := $(addprefix bench-,streaming inputs regimes batch trainer process sweep report)
 
-.PHONY: help run test test-slurm sync bench $(BENCHMARKS)
+.PHONY: help run test test-kills test-slurm sync bench $(BENCHMARKS)
 .PHONY: detector-table streaming-returns batch-returns
 
 help: ## list the targets
@@ -19,6 +19,9 @@ test: .venv/.test ## lint, types, import directions, tests, and every study at s
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 --dist worksteal
 	$(MAKE) --no-print-directory tables SCALE=smoke
+
+test-kills: .venv/.test ## kill a sweep at 50 random moments, and compare it with an unbroken one
+	RLOX_TEST_KILLS=50 $(BIN)/pytest --quiet --capture no tests/sweep/test_sweep_kills.py
 
 test-slurm: .venv/.test ## sweeps on a one-node SLURM on loopback; see docs/sweeps.md
 	$(BIN)/python scripts/local_slurm.py $(BIN)/pytest --quiet tests/sweep/test_sweep_slurm.py
