@@ -1,5 +1,7 @@
 """Atari games with the usual preprocessing (Mnih et al., Nature 2015). Needs the `atari` extra."""
 
+import atexit
+import gc
 from typing import Any
 
 import ale_py
@@ -17,6 +19,8 @@ FRAME_SKIP = 4
 MAX_NOOPS = 30
 
 ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)
+# What `lasting_imports` froze is not collected at exit, and ale-py would then print a long list of leaks.
+atexit.register(gc.unfreeze)
 
 
 class AtariGame(gym.Env):

@@ -33,6 +33,8 @@ class Meter:
         self._step, self._remark = step, ""
 
     def show(self, step: int, remark: str) -> None:
+        # Parallel environments can pass the end, where tqdm would forget its total.
+        step = min(step, self._meter["total"])
         self._step, self._remark = step, remark
         if self._bar is not None:
             self._bar.set_postfix_str(remark, refresh=False)
