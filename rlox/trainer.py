@@ -188,7 +188,9 @@ class Trainer:
     def predict(self, obs: Any, deterministic: bool = True) -> Any:
         """The action for one of the environment's own observations, ready for its `step`."""
         task = self._experiment.task
-        action = self.agent.predict(task.observations.convert(obs), None if deterministic else self._rng)
+        action = self._experiment.adaptation.acting_agent.predict(
+            task.observations.convert(obs), None if deterministic else self._rng
+        )
         return task.actions.convert(action)
 
     def record_video(
@@ -217,7 +219,11 @@ class Trainer:
         experiment = self._experiment
         seed = experiment.config.seed if seed is None else _Seed.checked({"seed": seed}).seed
         return Rehearsal(
-            experiment.world, self.agent.predict, regime or experiment.regime, seed, deterministic
+            experiment.world,
+            experiment.adaptation.acting_agent.predict,
+            regime or experiment.regime,
+            seed,
+            deterministic,
         )
 
 

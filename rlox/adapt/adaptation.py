@@ -45,6 +45,7 @@ class Adaptation:
         detector: Detector | None,
     ) -> None:
         self.detector = detector
+        self._agent = agent
         self.firings = 0
         self._alarms = 0
         before = any(isinstance(rule.response, dict) for rule in rules) and agent.get_state()
@@ -55,6 +56,11 @@ class Adaptation:
         self.waits_for_triggers = not (changed_the_agent or has_begun)
         self._alarmed = False
         self._wanting: set[int] = set()
+
+    @property
+    def acting_agent(self) -> Any:
+        """The agent, or what a response has put in its place."""
+        return next(filter(None, (rule.response.stand_in() for rule in self._rules)), self._agent)
 
     def act(self, moment: Moment) -> Iterator[tuple[str, str]]:
         """Do what is due, and yield each (event, detail)."""
@@ -67,6 +73,10 @@ class Adaptation:
                 if detail := response.follow_up(moment):
                     yield "response", f"{label}: {detail}"
             on_alarm = alarmed and isinstance(trigger, OnAlarm)
+            if response.alarm:
+                yield "alarm", response.alarm
+                response.alarm, on_alarm, trigger_name = None, True, "its own alarm"
+                self._alarms += 1
             if on_alarm or index in wanting or trigger.next_step(moment.step) == moment.step:
                 self.firings += 1
                 detail = response.respond(moment)
@@ -134,7 +144,7 @@ def _make_rule(rule: RuleSettings, agent: Any, schedule: Schedule, seed: int, in
     target = RESPONSES[rule.response].target if isinstance(rule.response, str) else settings.pop("_target_")
     response = construct(find_class(target, Response), **settings)
     check_parts(rule.parts, agent)
-    if isinstance(rule.response, str) and bool(rule.parts) == (rule.response == "set"):
+    if isinstance(rule.response, str) and bool(rule.parts) == (rule.response in ("set", "auto")):
         need = "takes no parts" if rule.parts else f"needs parts to act on. Choices: {', '.join(agent.parts)}"
         raise RloxError(f"adapt={rule.response} {need}.")
     response.agent, response.parts = agent, {name: agent.parts[name] for name in rule.parts}

@@ -37,14 +37,14 @@ class Detector(Stateful):
         # What the last alarm was about, for `events.csv`.
         self.detail = ""
         rng = np.random.default_rng(seed)
-        self._entries = _sample(obs_size, settings.max_entries, rng)
+        self._entries = sample_entries(obs_size, settings.max_entries, rng)
         self._one_hot: np.ndarray | None = None
         if isinstance(action_space, Discrete):
-            chosen = _sample(int(action_space.n), settings.max_entries, rng)
+            chosen = sample_entries(int(action_space.n), settings.max_entries, rng)
             self._one_hot = np.equal.outer(np.arange(action_space.n), chosen)
             self._actuators = np.arange(len(chosen))
         else:
-            self._actuators = _sample(math.prod(action_space.shape), settings.max_entries, rng)
+            self._actuators = sample_entries(math.prod(action_space.shape), settings.max_entries, rng)
         self._start_afresh()
         self._refit_steps = max(_LEAST_REFIT_STEPS, _REFIT_STEPS_PER_INPUT * self._model.inputs)
         self.warm_up_steps = max(settings.warm_up_steps, _WARM_UP_REFITS * self._refit_steps)
@@ -129,7 +129,7 @@ class Detector(Stateful):
         return " ".join(suspects[:_NAMED_CHANNELS]) + (f" and {rest} more" if rest > 0 else "")
 
 
-def _sample(size: int, most: int, rng: np.random.Generator) -> np.ndarray:
+def sample_entries(size: int, most: int, rng: np.random.Generator) -> np.ndarray:
     """At most `most` indices. Half are the leading ones, where simulators put positions and velocities."""
     if size <= most:
         return np.arange(size)

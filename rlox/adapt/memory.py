@@ -40,10 +40,10 @@ class Memory(Response):
             for statistics in self._statistics:
                 statistics.recount(self.count)
         met = f"new {moment.regime} ({self.on_new})" if remembered is None else f"restored {moment.regime}"
-        return f"stored {ended}; {met}; holds {_bytes(self._stored)} bytes"
+        return f"stored {ended}; {met}; holds {bytes_in(self._stored)} bytes"
 
 
-def _bytes(value: Any) -> int:
+def bytes_in(value: Any) -> int:
     if isinstance(value, dict):
         value = list(value.values())
-    return sum(map(_bytes, value)) if isinstance(value, list | tuple) else getattr(value, "nbytes", 8)
+    return sum(map(bytes_in, value)) if isinstance(value, list | tuple) else getattr(value, "nbytes", 8)

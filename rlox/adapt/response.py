@@ -34,6 +34,8 @@ class Response(Stateful):
     due: int | None = None
     # While it is true, `watch` sees each step.
     watching: bool = False
+    # Set it to a reason in `follow_up` to raise an alarm, to which `respond` is called at once.
+    alarm: str | None = None
 
     def bind(self) -> None:
         """Called on the freshly built agent. Raise an `RloxError` if the response cannot act on its parts."""
@@ -48,6 +50,10 @@ class Response(Stateful):
 
     def watch(self, obs: np.ndarray, action: Any, reward: float, next_obs: np.ndarray, signals: Any) -> None:
         pass
+
+    def stand_in(self) -> Any:
+        """What takes the agent's place in the loop and in evaluation until the next pause, or None."""
+        return None
 
     def get_state(self) -> dict[str, Any]:
         # `bind` makes `_initial` anew, which would double the size of a checkpoint.

@@ -60,6 +60,16 @@ class _Memory(_Recount):
     capacity: Count
 
 
+class _Auto(Settings):
+    sensors: bool
+    actuators: bool
+    reward: bool
+    rollback: bool
+    capacity: Annotated[Whole, Field(le=64)]
+    restart: bool
+    short_horizon_steps: Whole
+
+
 class ResponseKind(NamedTuple):
     target: str
     settings_model: type[Settings]
@@ -74,8 +84,9 @@ RESPONSES = {
     "swap": ResponseKind("rlox.adapt.swap.Swap", _Swap),
     "set": ResponseKind("rlox.adapt.responses.Set", _Set),
     "memory": ResponseKind("rlox.adapt.memory.Memory", _Memory),
+    "auto": ResponseKind("rlox.adapt.auto.response.Auto", _Auto),
 }
-TRIGGERS = ("oracle", "detector", "at", "periodic", "random", "start")
+TRIGGERS = ("oracle", "detector", "at", "periodic", "random", "start", "none")
 
 
 def rules_in(adapt: dict[str, Any]) -> list[RuleSettings]:

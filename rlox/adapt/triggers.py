@@ -82,6 +82,8 @@ def make_trigger(rule: RuleSettings, schedule: Schedule, seed: int) -> Trigger:
     match rule.trigger:
         case "oracle":
             return Oracle(schedule, rule.delay)
+        case "none":
+            return Trigger()
         case "detector":
             return OnAlarm()
         case "at" | "start":

@@ -105,6 +105,10 @@ class RunConfig(Settings):
         return self.log.alarms or any(rule.trigger == "detector" for rule in self.rules)
 
     @property
+    def adapts_itself(self) -> bool:
+        return [rule.response for rule in self.rules] == ["auto"]
+
+    @property
     def schedule(self) -> Schedule:
         return Schedule(self.regime, stream_seed(self.seed, "regime"))
 

@@ -12,6 +12,7 @@ from rlox.seeding import stream_seed
 def trunk_of(config: RunConfig, with_detector: bool = True) -> RunConfig | None:
     """The plain run that `config` equals up to its first shift or response, or None if there is none to share.
 
+    Under `adapt=auto` it has that too, with the default settings, which change nothing before an alarm.
     Its `run_dir` is named by all that can affect it: settings, logging, code and libraries.
     """
     fork = fork_step(config)
@@ -20,8 +21,9 @@ def trunk_of(config: RunConfig, with_detector: bool = True) -> RunConfig | None:
     if config.cache_dir is None or not is_shareable or not 0 < fork < config.steps:
         return None
     values = config.values()
-    values.update(steps=fork, regime={}, adapt={"name": "none"}, allow_code_change=False)
-    values["log"]["alarms"] = with_detector
+    adapt = {"name": "auto", "response": "auto"} if config.adapts_itself else {"name": "none"}
+    values.update(steps=fork, regime={}, adapt=adapt, allow_code_change=False)
+    values["log"]["alarms"] = with_detector and (config.uses_detector or not config.adapts_itself)
     values["wandb"]["mode"] = "disabled"
     if values["algo"].get("schedule_steps", 0) is None:
         values["algo"]["schedule_steps"] = config.steps

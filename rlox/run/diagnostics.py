@@ -1,6 +1,7 @@
 """The learner's columns in `metrics.csv`. They only read: no weight or random stream depends on them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -55,12 +56,12 @@ class Diagnostics(Stateful):
             for name, value in signals.items():
                 sums[name] += value
 
-    def watch_learning(self, *transition: Any) -> dict[str, float] | None:
-        """Let the agent learn from `transition`, and look inside its networks."""
+    def watch_learning(self, learn: Callable[..., Any], *transition: Any) -> dict[str, float] | None:
+        """Let the agent `learn` from `transition`, and look inside its networks."""
         networks = self._agent.networks.items()
         # A copy of the weights costs a third of a step, so one step in each window is measured.
         before = {name: network.flat_weights() for name, network in networks if not self._samples}
-        signals = self._agent.learn(*transition)
+        signals = learn(*transition)
         self._samples += 1
         sums = defaultdict(float, self._sample_sums)
         for name, network in networks:

@@ -195,7 +195,9 @@ class Experiment:
         if not isinstance(self.agent, StreamingAgent):
             raise RloxError(f"{self.config.agent_target} is neither a StreamingAgent nor a BatchAgent.")
         if self.config.log.probes:
-            self.diagnostics = ProbingDiagnostics(self.agent, self.world)
+            self.diagnostics = ProbingDiagnostics(
+                self.agent, self.world, lambda: self.adaptation.acting_agent
+            )
         elif self.config.log.diagnostics:
             self.diagnostics = Diagnostics(self.agent)
         return Stream(self.agent, task, self._tally, self.diagnostics)
@@ -208,9 +210,14 @@ class Experiment:
 
     def _adapt(self) -> Iterator[tuple[str, str]]:
         if isinstance(self.stream, Stream):
-            moment = Moment(self.step, self._schedule.label_at(0), self.regime, self.stream.renormalise)
-            yield from self.adaptation.act(moment)
-            self.stream.watch = self.adaptation.watch_from(self.step)
+            stream, adaptation = self.stream, self.adaptation
+
+            def renormalise() -> None:
+                stream.agent = adaptation.acting_agent
+                stream.renormalise()
+
+            yield from adaptation.act(Moment(self.step, self._schedule.label_at(0), self.regime, renormalise))
+            stream.agent, stream.watch = adaptation.acting_agent, adaptation.watch_from(self.step)
 
     def _close_window(self, callbacks: Sequence[Callback]) -> None:
         if row := self.open_window():

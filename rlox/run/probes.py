@@ -1,6 +1,7 @@
 """The dearer diagnostics, which `log.probes` asks for. Like the others, they only read."""
 
 from collections import deque
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,8 +22,9 @@ _MAX_EPISODE_STEPS = 10_000
 
 
 class ProbingDiagnostics(Diagnostics):
-    def __init__(self, agent: StreamingAgent, world: World) -> None:
+    def __init__(self, agent: StreamingAgent, world: World, acting_agent: Callable[[], Any]) -> None:
         super().__init__(agent)
+        self._acting_agent = acting_agent
         self._world = world
         self._log = world.config.log
         # The logger's own look at recent inputs. The agent never sees them again.
@@ -50,11 +52,11 @@ class ProbingDiagnostics(Diagnostics):
         if "rank" in self._log.probes or "gradient_variance" in self._log.probes:
             self._recent.append(np.concatenate([obs, np.ravel(action)], dtype=np.float32))
 
-    def watch_learning(self, *transition: Any) -> dict[str, float] | None:
+    def watch_learning(self, learn: Callable[..., Any], *transition: Any) -> dict[str, float] | None:
         if "kl" not in self._log.probes:
-            return super().watch_learning(*transition)
+            return super().watch_learning(learn, *transition)
         before = self._distribution(transition[0])
-        signals = super().watch_learning(*transition)
+        signals = super().watch_learning(learn, *transition)
         self._divergences.append(kl_divergence(before, self._distribution(transition[0])))
         return signals
 
@@ -90,7 +92,7 @@ class ProbingDiagnostics(Diagnostics):
                 for name in variances[0]
             }
         for label in self._world.regime_labels if "regime_returns" in probes else ():
-            rehearsal = Rehearsal(self._world, agent.predict, label, seed, deterministic=True)
+            rehearsal = Rehearsal(self._world, self._acting_agent().predict, label, seed, deterministic=True)
             row[f"return_in_{label}"] = rehearsal.evaluate(1, _MAX_EPISODE_STEPS)["mean_reward"]
         return row
 

@@ -44,7 +44,9 @@ class Stream:
             raw_obs, reward, task_reward, terminated, truncated = task.step(action)
             next_obs = observe(raw_obs)
             if diagnostics and step % SAMPLE_STEPS == 1:
-                signals = diagnostics.watch_learning(obs, action, reward, next_obs, terminated, truncated)
+                signals = diagnostics.watch_learning(
+                    learn, obs, action, reward, next_obs, terminated, truncated
+                )
             else:
                 signals = learn(obs, action, reward, next_obs, terminated, truncated)
             if signals and not math.isfinite(sum(signals.values())):

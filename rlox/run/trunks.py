@@ -23,7 +23,10 @@ def fork_from_cache(experiment: Experiment, files: FileRecorder, recorders: Sequ
     for with_detector in (True,) if listens else (True, False):
         trunk = _trunk_for(experiment, with_detector)
         checkpoint = trunk and _finished_checkpoint(trunk, experiment.fingerprint)
-        if not (trunk and checkpoint) or (listens and checkpoint["state"]["adaptation"]["alarms"]):
+        if not (trunk and checkpoint):
+            continue
+        would_have_acted_otherwise = trunk.adapt != experiment.config.adapt and (listens or trunk.rules)
+        if would_have_acted_otherwise and checkpoint["state"]["adaptation"]["alarms"]:
             continue
         if not _restores_exactly(trunk, checkpoint["state"]):
             return False
@@ -72,7 +75,8 @@ def _folder(trunk: RunConfig) -> RunFolder:
 
 
 def _trunk_for(experiment: Experiment, with_detector: bool) -> RunConfig | None:
-    return trunk_of(experiment.config, with_detector) if experiment.adaptation.waits_for_triggers else None
+    has_trunk = experiment.adaptation.waits_for_triggers or experiment.config.adapts_itself
+    return trunk_of(experiment.config, with_detector) if has_trunk else None
 
 
 def _finished_checkpoint(trunk: RunConfig, fingerprint: str) -> dict[str, Any] | None:

@@ -1,0 +1,211 @@
+"""`adapt=auto`: diagnose a change, undo what is only units, and remember regimes. `docs/auto.md` has the method."""
+
+from typing import Any
+
+import numpy as np
+
+from rlox.adapt.auto.diagnosis import Undoable
+from rlox.adapt.auto.evidence import Evidence, Layout, Recorder, joined
+from rlox.adapt.auto.inquiry import PROBE_STEPS, REVIEW_STEPS, Inquiry
+from rlox.adapt.auto.laws import Laws
+from rlox.adapt.auto.lookout import BLOCK_STEPS, STRENGTH_SIGNS, Lookout
+from rlox.adapt.auto.packing import pack, unpack
+from rlox.adapt.auto.regimes import Present, Regime, likeliest
+from rlox.adapt.auto.units import Boundary, Probe, Trial, Units
+from rlox.adapt.memory import bytes_in
+from rlox.adapt.response import Moment, Response
+from rlox.errors import RloxError
+from rlox.state import get_generator, set_generator
+
+# A diagnosis inverts matrices with a row for each entry.
+_MOST_ENTRIES = 512
+# The steps that laws need behind them before they can raise an alarm, and that a gentle alarm must last.
+_KNOWN_STEPS, _DOUBT_STEPS = 2000, 2000
+# A fall can move the actions' strength this far, and then looks like a change of units.
+_GENTLE = 0.3
+# The most misfit, under its own policy, at which a regime counts as met again.
+_SAME_REGIME = 2.0
+# While a task is learned anew, the horizon 1 / (1 - gamma) is this share of the agent's own.
+_HORIZON_SHARE = 0.25
+_RECORDS = ("due", "_present", "_memory", "_inquiry", "_regimes_met", "_short_horizon")
+
+
+class Auto(Response):
+    def __init__(
+        self,
+        sensors: bool,
+        actuators: bool,
+        reward: bool,
+        rollback: bool,
+        capacity: int,
+        restart: bool,
+        short_horizon_steps: int,
+    ) -> None:
+        self._undoable = Undoable(sensors, actuators, reward)
+        self._rolls_back = rollback
+        self._capacity = capacity
+        self._restarts = restart
+        self._short_horizon_steps = short_horizon_steps
+
+    def bind(self) -> None:
+        agent = self.agent
+        if agent.obs_size > _MOST_ENTRIES:
+            raise RloxError(
+                f"Observations have {agent.obs_size:,} entries, and its limit is {_MOST_ENTRIES}."
+            )
+        self._initial = agent.get_state()
+        self._layout = Layout(agent.obs_size, agent.action_space, self.rng)
+        self._recorder, self._lookout = Recorder(self._layout), Lookout()
+        self.watching, self.due = True, BLOCK_STEPS
+        self._present = Present(
+            1, Units.nominal(agent.obs_size, self._layout.action_size), None, [self._initial]
+        )
+        self._regimes_met = 1
+        # The regime that was left last comes last.
+        self._memory: list[Regime] = []
+        self._inquiry: Inquiry | None = None
+        # The step at which it ends, and the gamma to go back to.
+        self._short_horizon: list[Any] = []
+
+    def watch(self, obs: np.ndarray, action: Any, reward: float, next_obs: np.ndarray, signals: Any) -> None:
+        self._recorder.add(obs, action, reward, next_obs)
+
+    def stand_in(self) -> Boundary | None:
+        units, inquiry = self._present.units, self._inquiry
+        if inquiry and not inquiry.probe:
+            return Probe(self.agent, units, self.rng)
+        if inquiry and not units.same_as(self._acting(inquiry).units):
+            return Trial(self.agent, units)
+        return Boundary(self.agent, units) if units.causes else None
+
+    # Squares overflow from about 1e150, which must pass without an alarm.
+    @np.errstate(all="ignore")
+    def follow_up(self, moment: Moment) -> str | None:
+        seen = self._recorder.take()
+        said = self._review(self._inquiry, seen, moment) if self._inquiry else self._look_out(seen, moment)
+        self.due = moment.step + (REVIEW_STEPS if self._inquiry else BLOCK_STEPS)
+        return said
+
+    def respond(self, moment: Moment) -> str:
+        present = self._present
+        if self._inquiry or not present.known:
+            return "still examining the last change" if self._inquiry else "too early to compare"
+        left = present.as_it_was()
+        self._memory.append(left if self._rolls_back else left._replace(learner=self.agent.get_state()))
+        if present.doubt and present.doubt.length >= _DOUBT_STEPS:
+            return f"stored regime {left.number}; new dynamics; {self._begin(left, present.doubt)}"
+        present.snapshots, self._inquiry, self.due = [], Inquiry(left.number), moment.step + PROBE_STEPS
+        self._recorder.take()
+        return f"stored regime {left.number}; probing"
+
+    def get_state(self) -> dict[str, Any]:
+        helpers = {"recorder": self._recorder.get_state(), "lookout": self._lookout.get_state()}
+        return {"rng": get_generator(self.rng), **helpers} | {
+            name: pack(getattr(self, name)) for name in _RECORDS
+        }
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        set_generator(self.rng, state["rng"])
+        self._recorder.set_state(state["recorder"])
+        self._lookout.set_state(state["lookout"])
+        vars(self).update({name: unpack(state[name]) for name in _RECORDS})
+
+    def _look_out(self, seen: Evidence, moment: Moment) -> str | None:
+        present = self._present
+        present.recent = joined(present.recent, seen)
+        if present.known and present.known.length >= _KNOWN_STEPS:
+            self.alarm = self._alarm_from(seen, Laws(present.known, self._layout))
+        if not self.alarm and present.is_due_to_settle:
+            present.settle(self.agent.get_state(), self._layout)
+        if self._short_horizon and moment.step >= self._short_horizon[0]:
+            self.agent.configure(gamma=self._short_horizon[1])
+            self._short_horizon = []
+            return "the horizon is its own again"
+        return None
+
+    def _alarm_from(self, seen: Evidence, laws: Laws) -> str | None:
+        """A change of strength alone is often a fall, so unless there is something to do about it, it must last."""
+        present, lookout = self._present, self._lookout
+        reason = lookout.weigh(laws, seen.in_units(present.units, self._layout))
+        present.suspect = joined(present.suspect, seen) if reason or lookout.is_suspicious else None
+        if (
+            reason
+            and present.suspect
+            and (reason not in STRENGTH_SIGNS or self._has_remedy(present.suspect, laws))
+        ):
+            present.doubt = None
+            return reason
+        present.doubt = joined(present.doubt, seen) if present.doubt or reason else None
+        if present.doubt and present.doubt.length >= _DOUBT_STEPS:
+            if abs(excess := self._strength(laws, present.doubt, present.units) - 1) > lookout.tolerance:
+                return STRENGTH_SIGNS[excess > 0]
+            present.doubt = None
+        return None
+
+    def _has_remedy(self, seen: Evidence, laws: Laws) -> bool:
+        here = self._present.as_it_was()
+        fits = abs(self._strength(laws, seen, here.units) - 1) > _GENTLE
+        regime, found = likeliest([*self._memory, here], seen, self._layout, Undoable(fits, fits, fits))
+        return regime is not here or not found.units.same_as(here.units)
+
+    def _review(self, inquiry: Inquiry, seen: Evidence, moment: Moment) -> str | None:
+        has_changed = inquiry.weigh(seen, self._memory, self._layout, self._undoable)
+        regime, said = self._acting(inquiry), None
+        assert inquiry.found
+        if has_changed:
+            self._become(regime.learner)
+            self._present.units = inquiry.found.units
+            said = "; ".join([f"trying regime {regime.number}", *inquiry.found.units.causes])
+        if inquiry.is_over:
+            said = self._conclude(inquiry, regime, moment.step)
+        moment.renormalise()
+        return said
+
+    def _conclude(self, inquiry: Inquiry, regime: Regime, step: int) -> str:
+        assert inquiry.found and inquiry.best and inquiry.total
+        self._inquiry, units, laws = None, inquiry.found.units, Laws(regime.known, self._layout)
+        if inquiry.found.is_new_task:
+            return f"new task{self._relearn(step)}; {self._begin(regime, inquiry.total)}"
+        is_same = abs(self._strength(laws, inquiry.best, units) - 1) < self._lookout.tolerance
+        if not (is_same and laws.misfit(inquiry.best.in_units(units, self._layout).steps) < _SAME_REGIME):
+            return f"new dynamics; {self._begin(regime, inquiry.total)}"
+        self._memory = [each for each in self._memory if each is not regime]
+        return f"known; {self._begin(regime, None)}"
+
+    def _relearn(self, step: int) -> str:
+        said, settings = "", self.agent.settings
+        if self._restarts:
+            self._become(self._initial)
+            said += ", so the learner starts again"
+        if self._short_horizon_steps and "gamma" in settings.changeable:
+            gamma = self.agent.settings.gamma
+            self._short_horizon = [step + self._short_horizon_steps, gamma]
+            self.agent.configure(gamma=max(0.0, 1 - (1 - gamma) / _HORIZON_SHARE))
+            said += f", with gamma={self.agent.settings.gamma:.4g}"
+        return said
+
+    def _begin(self, source: Regime, new: Evidence | None) -> str:
+        """Go on in `source`, or in a regime of its own if there is `new` evidence for one."""
+        number, known, units = source.number, source.known, self._present.units
+        if new:
+            number = self._regimes_met = self._regimes_met + 1
+            known = new.in_units(units, self._layout)._replace(starts=known.starts)
+        self._present = Present(number, units, known, [self.agent.get_state()])
+        self._lookout.drop_suspicion()
+        del self._memory[: max(0, len(self._memory) - self._capacity)]
+        held = bytes_in([self._memory, self._initial, self._present.snapshots * 2, known])
+        return "; ".join([f"now in regime {number}", *units.causes, f"holds {held} bytes"])
+
+    def _become(self, learner: dict[str, Any]) -> None:
+        """Take on a learner's weights and statistics. The settings stay the run's own."""
+        settings = self.agent.get_state()["settings"]
+        if self._short_horizon:
+            settings["gamma"], self._short_horizon = self._short_horizon[1], []
+        self.agent.set_state(learner | {"settings": settings})
+        self.agent.abandon_episode()
+
+    def _acting(self, inquiry: Inquiry) -> Regime:
+        return next(each for each in self._memory if each.number == inquiry.acting)
+
+    def _strength(self, laws: Laws, seen: Evidence, units: Units) -> float:
+        return laws.strengths(seen.in_units(units, self._layout).steps).overall
