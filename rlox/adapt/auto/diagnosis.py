@@ -15,8 +15,8 @@ from rlox.adapt.auto.units import Units
 _PRICE_OF_CHANGE, _PRICE_OF_VALUE = 1.0, 0.08
 # A few starts are a noisy sample, which a value of its own for each entry would fit by chance.
 _PRICE_BY_STARTS = 0.5
-# An actuator is reversed if its strength is below this, and by this many standard errors below 0.
-_REVERSED, _SURE = -0.2, 3.0
+# A dead actuator's strength is about 0, and a reversed one's below this.
+_REVERSED = -0.2
 # Shrinking noisy sensors shrinks the errors too. It is no cure, as it leaves the actions weaker than this.
 _LEAST_STRENGTH = 0.5
 # Noise in a few starts looks like an offset. So a fit that leaves this much misfit must at least halve it.
@@ -43,8 +43,7 @@ class Diagnosis(NamedTuple):
 def diagnose(laws: Laws, seen: Evidence, before: Units, undoable: Undoable) -> Diagnosis:
     """`seen` is in the world's units, and `before` are those that were in use at the alarm."""
     signs = _signs(laws, seen, before) if undoable.actuators else before.signs
-    kept, nominal = before._replace(signs=signs), Units.nominal(len(before.gain), len(signs))
-    in_hand = [kept] + [kept._replace(gain=nominal.gain, offset=nominal.offset)] * before.moves_sensors
+    in_hand = _in_hand(before._replace(signs=signs))
 
     found = min((_judge(laws, seen, units, 0.0, undoable.reward) for units in in_hand), key=_SCORE)
     tolerated = max(_WILD_MISFIT, found.misfit / 2)
@@ -59,11 +58,30 @@ def diagnose(laws: Laws, seen: Evidence, before: Units, undoable: Undoable) -> D
     return found
 
 
+def without_doubtful_fits(laws: Laws, seen: Evidence, fitted: Units, before: Units) -> Units:
+    """The units to keep where the laws fail even in the `fitted` ones. Only the starts can then vouch for those."""
+    for units in (*_in_hand(before), fitted):
+        if seen.starts.weight and not laws.starts_disagree(seen.in_units(units, laws.layout)):
+            break
+    else:
+        units = before if seen.starts.weight else fitted
+    if np.array_equal(units.gain, fitted.gain):
+        return units._replace(signs=fitted.signs, reward_gain=fitted.reward_gain)
+    # The reward's scale was fitted to go with those gains.
+    return units._replace(signs=fitted.signs)
+
+
+def _in_hand(units: Units) -> list[Units]:
+    """These, and the same with the sensors as they were at first."""
+    nominal = Units.nominal(len(units.gain), len(units.signs))
+    return [units] + [units._replace(gain=nominal.gain, offset=nominal.offset)] * units.moves_sensors
+
+
 def _signs(laws: Laws, seen: Evidence, before: Units) -> np.ndarray:
     if laws.layout.is_discrete:
         return before.signs
-    strengths, errors = laws.strengths(seen.in_units(before, laws.layout).steps)
-    return np.where(strengths < np.minimum(_REVERSED, -_SURE * errors), -before.signs, before.signs)
+    strengths = laws.strengths(seen.in_units(before, laws.layout).steps)
+    return np.where(strengths.surely_below(0) & (strengths.each < _REVERSED), -before.signs, before.signs)
 
 
 def _fitted_sensors(

@@ -13,6 +13,8 @@ from rlox.stats.statistics import welford
 
 # Of the observation, and of a discrete action. The work of a step grows with the square of this.
 _MOST_JOINT_ENTRIES = 48
+# Longer episodes count as this long, since a stretch may be too short to tell.
+_LONGEST_EPISODE = 1000
 # Rows of `Recorder`'s array by entry, and its counts.
 _MEAN, _VARIANCE, _START_MEAN, _START_VARIANCE, _LAST_OBS = range(5)
 _STEPS, _STARTS = range(2)
@@ -67,25 +69,39 @@ class Evidence(NamedTuple):
     # Each entry of the observation, over all steps and at the starts of episodes.
     entries: Moments
     starts: Moments
+    # The share of the steps that began an episode.
+    start_rate: float
 
     @property
     def length(self) -> float:
         return self.steps.weight
 
+    @property
+    def episode_steps(self) -> float:
+        return 1 / max(self.start_rate, 1 / _LONGEST_EPISODE)
+
+    @property
+    def episode_return(self) -> float:
+        return float(self.steps.mean[-1]) * self.episode_steps
+
     def in_units(self, units: Units, layout: Layout) -> "Evidence":
         gain, offset, signs, reward_gain = units
         steps = self.steps.scaled(layout.joint(gain, 1, signs, reward_gain), layout.joint(offset, 0, 0, 0))
-        return Evidence(steps, self.entries.scaled(gain, offset), self.starts.scaled(gain, offset))
+        return Evidence(
+            steps, self.entries.scaled(gain, offset), self.starts.scaled(gain, offset), self.start_rate
+        )
 
 
 def joined(older: Evidence | None, newer: Evidence, most_steps: float = np.inf) -> Evidence:
     """No policy has a say in the starts, so they do not go out of date as the agent learns."""
     if older is None:
         return newer
+    steps = older.steps.merged(newer.steps, most_steps)
     return Evidence(
-        older.steps.merged(newer.steps, most_steps),
+        steps,
         older.entries.merged(newer.entries, most_steps),
         older.starts.merged(newer.starts),
+        older.start_rate + (newer.start_rate - older.start_rate) * newer.length / max(steps.weight, 1),
     )
 
 
@@ -113,6 +129,7 @@ class Recorder(Stateful):
             Moments(steps, joint[-2], joint[:-2] / max(steps, 1)),
             Moments(steps, by_entry[_MEAN], by_entry[_VARIANCE]),
             Moments(starts, by_entry[_START_MEAN], by_entry[_START_VARIANCE]),
+            starts / max(steps, 1),
         )
 
 

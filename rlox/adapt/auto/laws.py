@@ -18,8 +18,13 @@ _FINEST_START = 0.02
 _ENTRY_WEIGHT, _START_WEIGHT, _MOST_STARTS = 0.1, 0.5, 10
 # The mean square from which a start's cost grows only as a log. A law's does from 1 on.
 _START_KNEE = 9.0
+# The mean square past which an entry does not start as it did.
+_STRANGE_START = 12.0
 # However well an actuator's strength is known, it stands for that of the others only this closely.
 _ACTUATOR_SPREAD = 0.1
+# An action that varies this little, as a saturated one does, proves nothing by itself in any number of steps.
+_FAINTEST_NOISE = 0.02
+_SURE = 3.0
 
 
 class Marginal(NamedTuple):
@@ -46,6 +51,11 @@ class Strengths(NamedTuple):
 
     each: np.ndarray
     errors: np.ndarray
+    # What the other inputs leave of each action's spread: the experiment that shows its effect.
+    noise: np.ndarray
+
+    def surely_below(self, level: float) -> np.ndarray:
+        return self.each + _SURE * np.hypot(self.errors, _FAINTEST_NOISE / self.noise) < level
 
     @property
     def overall(self) -> float:
@@ -82,6 +92,7 @@ class Laws:
         errors = np.zeros_like(covariance)
         errors[np.ix_(is_used, is_used)] = solve_triangular(root, np.eye(len(root)), lower=True)
         self.errors = errors[layout.inputs :]
+        self._reward_weights = -errors[-1, :-1] / (errors[-1, -1] or 1)
         sharpness = errors.diagonal()[layout.inputs :]
         self.is_tested = sharpness > 0
         self._vagueness = -np.log(np.where(self.is_tested, sharpness, 1))
@@ -101,7 +112,7 @@ class Laws:
         return float(np.exp(logs.sum() / max(1, self.is_tested[:-1].sum())))
 
     def marginals(self, seen: Evidence) -> list[Marginal]:
-        _, entries, starts = self.known
+        entries, starts = self.known.entries, self.known.starts
         variance = np.where(self.varies, entries.spread, np.inf)
         start_weight = _START_WEIGHT * min(seen.starts.weight, starts.weight / 4, _MOST_STARTS)
         start_precision = 1 / (starts.spread + _FINEST_START**2 * variance)
@@ -123,16 +134,19 @@ class Laws:
         weighted = expected / np.maximum(unexplained, 1)[:, None]
         information = np.maximum((weighted * expected).sum(axis=0), 1e-12)
         strengths = (weighted * effects[:, layout.action]).sum(axis=0) / information
-        # An action that never varied has no known effect.
-        precision = (
-            information * steps.weight * (variance[layout.action] > 0) / inverse.diagonal()[layout.action]
-        )
-        return Strengths(strengths, np.maximum(precision, 1e-12) ** -0.5)
+        noise = np.sqrt(np.maximum((variance > 0) / inverse.diagonal(), 1e-12))[layout.action]
+        return Strengths(strengths, 1 / (np.sqrt(information * steps.weight) * noise), noise)
+
+    def expected_reward(self, steps: Moments) -> float:
+        return float(self.mean[-1] + self._reward_weights @ (steps.mean - self.mean)[:-1])
+
+    def starts_disagree(self, seen: Evidence) -> bool:
+        _, starts = self.marginals(seen)
+        return bool(starts.weight and starts.squares().max() > _STRANGE_START)
 
     def reward_scale(self, steps: Moments) -> float:
         """The reward as a multiple of what its law foretells."""
-        forecast = -self.errors[-1, :-1] / (self.errors[-1, -1] or 1)
-        mean = self.mean[-1] + forecast @ (steps.mean - self.mean)[:-1]
+        forecast, mean = self._reward_weights, self.expected_reward(steps)
         with_reward = forecast @ steps.spread[:-1, -1] + mean * steps.mean[-1]
         with_itself = forecast @ steps.spread[:-1, :-1] @ forecast + mean**2
         return float(with_reward / with_itself) if with_itself else 1.0

@@ -26,7 +26,7 @@ _USUAL_BLOCKS = 200
 _LOST_STRENGTH = 0.4
 _BROKEN_REWARD = 8.0
 # In standard errors, once this many starts are known.
-_MOVED_START, _KNOWN_STARTS = 8.0, 8
+_MOVED_START, _KNOWN_STARTS = 5.5, 8
 _STRAINED = 2.0
 # A fall breaks the laws too. So the misfit must be past this, and this many times the worst that has come to nothing.
 _LEAST_MISFIT, _WORST_MISFITS = 25.0, 3.0
@@ -64,7 +64,7 @@ class Lookout(Stateful):
         over_limit = [
             -deviation / tolerance,
             deviation / tolerance,
-            2 * np.any(strengths.each + _ERRORS * strengths.errors < _LOST_STRENGTH),
+            2 * strengths.surely_below(_LOST_STRENGTH).any(),
             laws.squares(block.steps)[-1] / misfit / _BROKEN_REWARD,
             np.sqrt(moves.max() * block.starts.weight) / _MOVED_START if has_start else 1,
             misfit / max(_LEAST_MISFIT, _WORST_MISFITS * self._worst_misfit),

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from rlox.adapt.auto.diagnosis import Undoable
+from rlox.adapt.auto.diagnosis import Undoable, without_doubtful_fits
 from rlox.adapt.auto.evidence import Evidence, Layout, Recorder, joined
+from rlox.adapt.auto.guard import Guard
 from rlox.adapt.auto.inquiry import PROBE_STEPS, REVIEW_STEPS, Inquiry
 from rlox.adapt.auto.laws import Laws
 from rlox.adapt.auto.lookout import BLOCK_STEPS, STRENGTH_SIGNS, Lookout
 from rlox.adapt.auto.packing import pack, unpack
-from rlox.adapt.auto.regimes import Present, Regime, likeliest
+from rlox.adapt.auto.regimes import Present, Regime, likeliest, most_lived_in
+from rlox.adapt.auto.restart import is_a_burden
 from rlox.adapt.auto.units import Boundary, Probe, Trial, Units
 from rlox.adapt.memory import bytes_in
 from rlox.adapt.response import Moment, Response
@@ -27,7 +29,7 @@ _GENTLE = 0.3
 _SAME_REGIME = 2.0
 # While a task is learned anew, the horizon 1 / (1 - gamma) is this share of the agent's own.
 _HORIZON_SHARE = 0.25
-_RECORDS = ("due", "_present", "_memory", "_inquiry", "_regimes_met", "_short_horizon")
+_RECORDS = ("due", "_present", "_memory", "_inquiry", "_first", "_guard", "_regimes_met", "_short_horizon")
 
 
 class Auto(Response):
@@ -38,12 +40,14 @@ class Auto(Response):
         reward: bool,
         rollback: bool,
         capacity: int,
+        guard_steps: int,
         restart: bool,
         short_horizon_steps: int,
     ) -> None:
         self._undoable = Undoable(sensors, actuators, reward)
         self._rolls_back = rollback
         self._capacity = capacity
+        self._guard_steps = guard_steps
         self._restarts = restart
         self._short_horizon_steps = short_horizon_steps
 
@@ -53,17 +57,19 @@ class Auto(Response):
             raise RloxError(
                 f"Observations have {agent.obs_size:,} entries, and its limit is {_MOST_ENTRIES}."
             )
-        self._initial = agent.get_state()
+        # The learner before its first step, with the evidence of its first block once there is some.
+        self._first: Regime | None = None
         self._layout = Layout(agent.obs_size, agent.action_space, self.rng)
         self._recorder, self._lookout = Recorder(self._layout), Lookout()
         self.watching, self.due = True, BLOCK_STEPS
         self._present = Present(
-            1, Units.nominal(agent.obs_size, self._layout.action_size), None, [self._initial]
+            1, Units.nominal(agent.obs_size, self._layout.action_size), None, [agent.get_state()]
         )
         self._regimes_met = 1
         # The regime that was left last comes last.
         self._memory: list[Regime] = []
         self._inquiry: Inquiry | None = None
+        self._guard: Guard | None = None
         # The step at which it ends, and the gamma to go back to.
         self._short_horizon: list[Any] = []
 
@@ -93,7 +99,7 @@ class Auto(Response):
         left = present.as_it_was()
         self._memory.append(left if self._rolls_back else left._replace(learner=self.agent.get_state()))
         if present.doubt and present.doubt.length >= _DOUBT_STEPS:
-            return f"stored regime {left.number}; new dynamics; {self._begin(left, present.doubt)}"
+            return f"stored regime {left.number}; {self._begin_dynamics(left, present.doubt, moment.step)}"
         present.snapshots, self._inquiry, self.due = [], Inquiry(left.number), moment.step + PROBE_STEPS
         self._recorder.take()
         return f"stored regime {left.number}; probing"
@@ -113,15 +119,43 @@ class Auto(Response):
     def _look_out(self, seen: Evidence, moment: Moment) -> str | None:
         present = self._present
         present.recent = joined(present.recent, seen)
+        self._first = self._first or Regime(0, present.snapshots[0], seen, present.units)
         if present.known and present.known.length >= _KNOWN_STEPS:
             self.alarm = self._alarm_from(seen, Laws(present.known, self._layout))
         if not self.alarm and present.is_due_to_settle:
             present.settle(self.agent.get_state(), self._layout)
+            if self._has_collapsed(moment):
+                return "the return has collapsed; back to this regime's best learner"
         if self._short_horizon and moment.step >= self._short_horizon[0]:
             self.agent.configure(gamma=self._short_horizon[1])
             self._short_horizon = []
             return "the horizon is its own again"
         return None
+
+    def _has_collapsed(self, moment: Moment) -> bool:
+        present, guard = self._present, self._guard
+        if not (guard and present.pending and moment.step < guard.until and present.number >= guard.regime):
+            self._guard = None
+            return False
+        if not guard.has_collapsed(
+            present.snapshots[0], self._lead(present.pending.in_units(present.units, self._layout))
+        ):
+            return False
+        self._become(guard.learner)
+        present.start_over(guard.learner)
+        moment.renormalise()
+        return True
+
+    def _lead(self, behaviour: Evidence) -> float:
+        assert self._first
+        return behaviour.episode_return - self._first.known.episode_return
+
+    def _begin_dynamics(self, source: Regime, new: Evidence, step: int) -> str:
+        said = self._begin(source, new)
+        self._guard = self._guard or Guard(
+            step + self._guard_steps, self._present.number, source.learner, self._lead(source.known) / 2
+        )
+        return f"new dynamics; {said}"
 
     def _alarm_from(self, seen: Evidence, laws: Laws) -> str | None:
         """A change of strength alone is often a fall, so unless there is something to do about it, it must last."""
@@ -164,20 +198,27 @@ class Auto(Response):
     def _conclude(self, inquiry: Inquiry, regime: Regime, step: int) -> str:
         assert inquiry.found and inquiry.best and inquiry.total
         self._inquiry, units, laws = None, inquiry.found.units, Laws(regime.known, self._layout)
-        if inquiry.found.is_new_task:
-            return f"new task{self._relearn(step)}; {self._begin(regime, inquiry.total)}"
         is_same = abs(self._strength(laws, inquiry.best, units) - 1) < self._lookout.tolerance
-        if not (is_same and laws.misfit(inquiry.best.in_units(units, self._layout).steps) < _SAME_REGIME):
-            return f"new dynamics; {self._begin(regime, inquiry.total)}"
-        self._memory = [each for each in self._memory if each is not regime]
-        return f"known; {self._begin(regime, None)}"
+        is_same &= laws.misfit(inquiry.best.in_units(units, self._layout).steps) < _SAME_REGIME
+        if inquiry.found.is_new_task:
+            self._guard = None
+            return (
+                f"new task{self._relearn(regime, inquiry.total, step)}; {self._begin(regime, inquiry.total)}"
+            )
+        if is_same:
+            self._memory = [each for each in self._memory if each is not regime]
+            return f"known; {self._begin(regime, None)}"
+        self._present.units = without_doubtful_fits(laws, inquiry.total, units, regime.units)
+        return self._begin_dynamics(regime, inquiry.total, step)
 
-    def _relearn(self, step: int) -> str:
-        said, settings = "", self.agent.settings
-        if self._restarts:
-            self._become(self._initial)
-            said += ", so the learner starts again"
-        if self._short_horizon_steps and "gamma" in settings.changeable:
+    def _relearn(self, regime: Regime, seen: Evidence, step: int) -> str:
+        assert self._first
+        laws = Laws(seen.in_units(self._present.units, self._layout), self._layout)
+        if not (self._restarts and is_a_burden(regime, self._first, laws)):
+            return ""
+        self._become(self._first.learner)
+        said = ", so the learner starts again"
+        if self._short_horizon_steps and "gamma" in self.agent.settings.changeable:
             gamma = self.agent.settings.gamma
             self._short_horizon = [step + self._short_horizon_steps, gamma]
             self.agent.configure(gamma=max(0.0, 1 - (1 - gamma) / _HORIZON_SHARE))
@@ -189,11 +230,15 @@ class Auto(Response):
         number, known, units = source.number, source.known, self._present.units
         if new:
             number = self._regimes_met = self._regimes_met + 1
-            known = new.in_units(units, self._layout)._replace(starts=known.starts)
+            new = new.in_units(units, self._layout)
+            known = (
+                new if Laws(known, self._layout).starts_disagree(new) else new._replace(starts=known.starts)
+            )
         self._present = Present(number, units, known, [self.agent.get_state()])
         self._lookout.drop_suspicion()
-        del self._memory[: max(0, len(self._memory) - self._capacity)]
-        held = bytes_in([self._memory, self._initial, self._present.snapshots * 2, known])
+        self._memory = most_lived_in(self._memory, self._capacity)
+        # The two snapshots, and the guard's best learner.
+        held = bytes_in([self._memory, self._first, self._present.snapshots * 3, known])
         return "; ".join([f"now in regime {number}", *units.causes, f"holds {held} bytes"])
 
     def _become(self, learner: dict[str, Any]) -> None:
