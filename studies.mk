@@ -1,7 +1,7 @@
 # The studies of docs/studies.md. Each target is one `rlox-run study=NAME`.
 SCALE := laptop
 CLUSTER := local
-STUDIES := ablation batch-size baselines q1 q2 q3 q4 q5 q6 q7 q8 q9 q10
+STUDIES := ablation batch-size baselines q1 q2 q3 q4 q5 q6 q7 q8 q9 q10 auto-all
 # Only what is given to make counts: many shells export an ENV of their own.
 given = $(if $(filter command line,$(origin $1)),$($1))
 STUDY_ARGUMENTS = study.scale=$(SCALE) cluster=$(CLUSTER) \
@@ -31,6 +31,7 @@ q7: ## should the statistics go in a regime memory?
 q8: ## does a reset at a known change help?
 q9: ## which state slows adaptation?
 q10: ## can a strictly streaming agent handle A, B, A?
+auto-all: ## the six studies that evaluate adapt=auto; they are not among the thirteen
 
 $(STUDIES): .venv/.run
 	$(BIN)/rlox-run study=$@ $(strip $(STUDY_ARGUMENTS))

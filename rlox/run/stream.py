@@ -43,7 +43,7 @@ class Stream:
             action = act(obs)
             raw_obs, reward, task_reward, terminated, truncated = task.step(action)
             next_obs = observe(raw_obs)
-            if diagnostics and step % SAMPLE_STEPS == 1:
+            if diagnostics and step % SAMPLE_STEPS == 1 and self.agent.learns:
                 signals = diagnostics.watch_learning(
                     learn, obs, action, reward, next_obs, terminated, truncated
                 )

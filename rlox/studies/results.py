@@ -22,6 +22,7 @@ from rlox.files import replace_atomically
 from rlox.studies import plots, scores
 from rlox.studies.design import Cell, Design
 from rlox.studies.page import write_page
+from rlox.studies.scores import Context
 from rlox.studies.staleness import with_staleness
 
 DESIGN, RUNS, CURVES, PAGE = "study.yaml", "runs.csv", "curves.csv", "table.md"
@@ -31,6 +32,7 @@ _LABELS = (*Cell._fields, "status", "code", "rlox", "curve")
 
 def write_results(design: Design, folders: dict[Cell, list[Path]], out: Path) -> None:
     rows, curves, levels, logged = {}, {}, {}, {RETURN}
+    reached: dict[tuple[str, str, int], float] = {}
     # References come first. One cell is in memory at a time, since all those of a large study would not fit.
     references = {design.reference(cell) for cell in folders} if design.references else set()
     seeds = design.shared_seeds()
@@ -39,9 +41,14 @@ def write_results(design: Design, folders: dict[Cell, list[Path]], out: Path) ->
             runs = _read(folders[cell])
             logged.update(*(run.metrics.columns for run in runs))
             shared = [run for run in runs if run.seed in seeds[cell.env]]
-            levels[cell] = [scores.score(run, cell, design.returns) for run in shared]
+            levels[cell] = [scores.score(run, Context(cell.shift), design.returns) for run in shared]
             level = levels[design.reference(cell)] if design.references else None
-            rows[cell] = pd.DataFrame(_row(design, cell, run, level) for run in runs)
+            # Under each shift, the baseline comes before the other arms.
+            if cell.arm == design.baseline:
+                reached |= {(*cell[:2], run.seed): scores.end_of_first_visit(run) for run in runs}
+            rows[cell] = pd.DataFrame(
+                _row(design, cell, run, level, reached.get((*cell[:2], run.seed), np.nan)) for run in runs
+            )
             curves[cell] = pd.concat(_curves(design, cell, shared))
     asked = {measure.partition(":")[0] for measure in (*design.all_measures, *design.curves)}
     for name in sorted(asked - logged - scores.SPECIAL.keys()):
@@ -100,13 +107,18 @@ def _read(folders: list[Path]) -> list[Run]:
     return sorted(map(with_staleness, runs), key=lambda run: run.seed)
 
 
-def _row(design: Design, cell: Cell, run: Run, reference: list[float] | None) -> dict[str, Any]:
+def _row(
+    design: Design, cell: Cell, run: Run, reference: list[float] | None, reached: float
+) -> dict[str, Any]:
     start, stop = scores.later_phases(run)[0]
     row = {**cell._asdict(), "seed": run.seed, "status": run.status, "after_step": start, "steps": run.steps}
     # What is measured up to the end of a run that stops early is of other steps than in the other arms.
+    context = Context(cell.shift, reached)
     stops_early = len(scores.later_phases(run)) < len(design.phases)
     for name in (*design.all_measures, *TASK_METRICS):
-        row[name] = np.nan if stops_early and scores.reaches_the_end(name) else scores.score(run, cell, name)
+        row[name] = (
+            np.nan if stops_early and scores.reaches_the_end(name) else scores.score(run, context, name)
+        )
     if reference is not None:
         random = row["random_return"] = run.random_return("B")
         row["steps_to_recover"] = (

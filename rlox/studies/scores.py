@@ -12,11 +12,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rlox.analysis import measures
 from rlox.analysis.comparison import END_SHARE
-from rlox.analysis.measures import RECOVERY_WINDOWS, WINDOW_STEPS
+from rlox.analysis.measures import RECOVERY_WINDOWS, WINDOW_STEPS, Phase
 from rlox.analysis.runs import Run
 from rlox.errors import RloxError, unknown_choice
 from rlox.studies import staleness
-from rlox.studies.design import CONTROL, Cell, Design
+from rlox.studies.design import CONTROL, Design
 
 SPANS = {
     "": "over all steps after the first shift, or the whole run if there is none",
@@ -37,15 +37,23 @@ _CURVES = {
 }
 
 
+class Context(NamedTuple):
+    """What a run's own files do not say."""
+
+    shift: str
+    # `end_of_first_visit` of the baseline's run with this shift and seed.
+    baseline_reached: float = np.nan
+
+
 class Special(NamedTuple):
     meaning: str
-    take: Callable[[Run, Cell], float]
+    take: Callable[[Run, Context], float]
     # A wait is infinite where it never ends, so it has a median and a count in place of a mean.
     is_wait: bool = False
 
 
-def score(run: Run, cell: Cell, measure: str) -> float:
-    return SPECIAL[measure].take(run, cell) if measure in SPECIAL else _mean(run, measure)
+def score(run: Run, context: Context, measure: str) -> float:
+    return SPECIAL[measure].take(run, context) if measure in SPECIAL else _mean(run, measure)
 
 
 def meaning(measure: str) -> str:
@@ -103,41 +111,55 @@ def _tenth(start: int, stop: int) -> int:
     return max(1, round(END_SHARE * (stop - start)))
 
 
-def _drop(run: Run, _: Cell) -> float:
+def _drop(run: Run, _: Context) -> float:
     start, stop = later_phases(run)[0]
     windows = measures.curve(run).means(np.append(np.arange(start, stop, WINDOW_STEPS), stop))
     lowest = sliding_window_view(windows, min(RECOVERY_WINDOWS, len(windows))).mean(axis=1).min()
     return _mean(run, "return:before") - lowest
 
 
-def _forgetting(run: Run, _: Cell) -> float:
+def _forgetting(run: Run, _: Context) -> float:
     if len(phases := later_phases(run)) < 2:
         return np.nan
     start, stop = phases[1]
     return _mean(run, "return:before") - measures.main_measure(run, start, start + _tenth(start, stop))
 
 
+def _steps_to_regain(run: Run, index: int, regime: str, level: float) -> float:
+    if len(phases := later_phases(run)) <= index or np.isnan(level):
+        return np.nan
+    # Where the level is no better than a random policy's, it is itself the mark.
+    random = min(run.random_return(regime), level)
+    return measures.steps_to_recover(run, Phase(regime, *phases[index]), level, random)
+
+
+def end_of_first_visit(run: Run) -> float:
+    start, stop = later_phases(run)[0]
+    return measures.main_measure(run, stop - _tenth(start, stop), stop)
+
+
 def _listens(run: Run) -> bool:
     rules = str(run.settings.get("adapt.rules"))
-    return run.settings.get("adapt.trigger") == "detector" or "trigger:detector" in rules
+    is_auto = run.settings.get("adapt.response") == "auto"
+    return is_auto or run.settings.get("adapt.trigger") == "detector" or "trigger:detector" in rules
 
 
-def _delay(run: Run, cell: Cell) -> float:
-    if not _listens(run) or cell.shift == CONTROL:
+def _delay(run: Run, context: Context) -> float:
+    if not _listens(run) or context.shift == CONTROL:
         return np.nan
     start, stop = later_phases(run)[0]
     return min((step - start for step in run.event_steps("alarm") if start < step <= stop), default=np.inf)
 
 
-def _false_alarms(run: Run, cell: Cell) -> float:
+def _false_alarms(run: Run, context: Context) -> float:
     alarms = run.event_steps("alarm")
-    shifted = [] if cell.shift == CONTROL else later_phases(run)
+    shifted = [] if context.shift == CONTROL else later_phases(run)
     caught = sum(any(start < step <= stop for step in alarms) for start, stop in shifted)
     # A run that diverged had fewer steps in which to raise them.
     return len(alarms) - caught if _listens(run) and run.status != "diverged" else np.nan
 
 
-def _bytes_held(run: Run, _: Cell) -> float:
+def _bytes_held(run: Run, _: Context) -> float:
     reports = (re.search(r"holds (\d+) bytes", detail) for _, _, detail in run.events)
     return max((int(report[1]) for report in reports if report), default=0)
 
@@ -146,6 +168,16 @@ SPECIAL = {
     "drop": Special("return:before, less the lowest mean of three windows in the next phase", _drop),
     "forgetting": Special(
         "return:before, less the return over the first tenth of the phase back in A", _forgetting
+    ),
+    "steps_to_regain_a": Special(
+        "steps back in A until three windows average 90% of the way from random to return:before",
+        lambda run, _: _steps_to_regain(run, 1, "A", _mean(run, "return:before")),
+        True,
+    ),
+    "steps_to_regain_b": Special(
+        "the same in B again, to the baseline's return over the last tenth of its first visit",
+        lambda run, context: _steps_to_regain(run, 2, "B", context.baseline_reached),
+        True,
     ),
     "delay": Special("steps from the shift to the first alarm; a run that has none is a miss", _delay, True),
     "false_alarms": Special("a run's alarms, other than the first after each true shift", _false_alarms),

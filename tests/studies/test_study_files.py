@@ -17,16 +17,18 @@ from rlox.sweep.plan import take_stock
 
 ROOT = Path(__file__).parents[2]
 STUDIES = yaml.safe_load((CONF / "study/all.yaml").read_text())["studies"]
+AUTO_STUDIES = yaml.safe_load((CONF / "study/auto-all.yaml").read_text())["studies"]
 
 
 def test_every_file_is_in_all_and_in_make_help():
-    assert set(STUDIES) == {path.stem for path in CONF.glob("study/*.yaml")} - {"all", "none"}
-    assert {*STUDIES, "tables", "tune"} == set(
+    files = {path.stem for path in CONF.glob("study/*.yaml")}
+    assert {*STUDIES, *AUTO_STUDIES} == files - {"all", "auto-all", "none"}
+    assert {*STUDIES, "auto-all", "tables", "tune"} == set(
         re.findall(r"^([\w-]+):.*## ", (ROOT / "studies.mk").read_text(), re.M)
     )
 
 
-@pytest.mark.parametrize("name", STUDIES)
+@pytest.mark.parametrize("name", [*STUDIES, *AUTO_STUDIES])
 def test_each_scale_has_its_main_contrast(name):
     # The smoke scale is run whole by `make test`.
     for scale in ("laptop", "paper"):

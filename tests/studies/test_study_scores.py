@@ -5,11 +5,10 @@ import pandas as pd
 import pytest
 from analysis.made_up_runs import read_run, regime, write_run
 
-from rlox.studies.design import Cell
-from rlox.studies.scores import score
+from rlox.studies.scores import Context, end_of_first_visit, score
 from rlox.studies.staleness import with_staleness
 
-SHIFTED, CONTROL = Cell("env", "mass", "arm"), Cell("env", "none", "arm")
+SHIFTED, CONTROL = Context("mass"), Context("none")
 
 
 def test_spans_drop_and_forgetting(tmp_path):
@@ -24,6 +23,15 @@ def test_spans_drop_and_forgetting(tmp_path):
     expected = {"return:before": 100, "return:early": 40, "return:first": 50.5, "return:back": 80}
     expected |= {"return:late": 90, "return": 65.25, "drop": 90, "forgetting": 30}
     assert {name: score(read_run(path), SHIFTED, name) for name in expected} == pytest.approx(expected)
+
+
+def test_steps_to_regain_each_regime(tmp_path):
+    levels = {10_000: 100, 19_000: 20, 20_000: 50, 22_000: 10, 30_000: 95, 34_000: 10, 40_000: 46}
+    timing = regime(pattern="ABAB", first=10_000, every=10_000)
+    returns = lambda step: next(level for end, level in levels.items() if step <= end)  # noqa: E731
+    run = read_run(write_run(tmp_path, returns, steps=40_000, regime=timing))
+    assert (score(run, SHIFTED, "steps_to_regain_a"), end_of_first_visit(run)) == (2000, 50)
+    assert [score(run, Context("mass", level), "steps_to_regain_b") for level in (50, 60)] == [4000, np.inf]
 
 
 def test_a_native_is_measured_on_the_steps_after_the_others_shift(tmp_path):

@@ -66,8 +66,8 @@ class Present:
 
 def most_lived_in(regimes: list[Regime], capacity: int) -> list[Regime]:
     """So that a run of false alarms cannot push a true regime out. Among equals, the one left longest ago goes."""
-    kept = sorted(regimes[::-1], key=lambda each: -each.known.length)[:capacity]
-    return [regime for regime in regimes if any(regime is each for each in kept)]
+    ranked = sorted(range(len(regimes)), key=lambda index: (-regimes[index].known.length, -index))
+    return [regimes[index] for index in sorted(ranked[:capacity])]
 
 
 def likeliest(

@@ -45,6 +45,8 @@ class Units(NamedTuple):
 class Boundary:
     """Stands in for the agent, which so lives on in the units that it has learned in."""
 
+    learns = True
+
     def __init__(self, agent: StreamingAgent, units: Units) -> None:
         self._agent = agent
         self._units = units
@@ -75,6 +77,8 @@ class Boundary:
 
 class Trial(Boundary):
     """Learns nothing, since the units may yet be wrong."""
+
+    learns = False
 
     def learn(self, obs: np.ndarray, action: Any, reward: float, *rest: Any) -> None:
         return None

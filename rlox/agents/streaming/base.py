@@ -26,6 +26,8 @@ class StreamingAgent(Agent):
     """
 
     settings_model: ClassVar[type[AgentSettings]] = AgentSettings
+    # False for a stand-in that only acts, which leaves no gradient for the diagnostics to read.
+    learns = True
 
     def __init__(
         self, observation_space: Box, action_space: Box | Discrete, seed: int, **settings: Any
