@@ -43,7 +43,8 @@ def test_any_change_of_units_is_undone(laws, seed):
     seen = evidence_of(steps_of(1000, seed + 1, gain, offset, signs, scale, pull=0.5))
     found = diagnose(laws, seen, NOMINAL, ALL)
     np.testing.assert_allclose(found.units.gain * gain, 1, atol=0.07)
-    np.testing.assert_allclose(found.units.gain * offset + found.units.offset, 0, atol=0.06)
+    # The fit leans on the ten starts, whose mean has a standard error of 0.1.
+    np.testing.assert_allclose(found.units.gain * offset + found.units.offset, 0, atol=0.3)
     np.testing.assert_array_equal(found.units.signs, signs)
     assert found.units.reward_gain * scale == pytest.approx(1, abs=0.03)
     assert not found.is_new_task
