@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 BENCHMARKS := $(addprefix bench-,streaming inputs regimes batch trainer process sweep report)
 
-.PHONY: help run test test-kills test-slurm sync bench $(BENCHMARKS)
+.PHONY: help run test test-kills test-slurm sync bench bench-long $(BENCHMARKS)
 .PHONY: detector-table streaming-returns batch-returns
 
 help: ## list the targets
@@ -42,6 +42,9 @@ bench-trainer: .venv/.dmc ## making a Trainer, checkpoints, forks, predict and e
 
 bench-regimes: .venv/.run ## what regimes, the detector and the diagnostics add to a step
 	$(BIN)/python scripts/bench_regimes.py
+
+bench-long: .venv/.run ## speed and memory over 10M steps; takes ten minutes, so `bench` leaves it out
+	$(BIN)/python scripts/bench_long.py
 
 bench-process: .venv/.dmc ## start-up time and memory of the commands
 	$(BIN)/python scripts/bench_process.py

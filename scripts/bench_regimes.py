@@ -1,4 +1,4 @@
-"""Times what regimes, the detector and the diagnostics add to an AVG step on HalfCheetah.
+"""Times what regimes, the detector, `adapt=auto` and the diagnostics add to an AVG step on HalfCheetah.
 
 The runs take turns in one process. Each shift has a size that changes nothing, so all of them take the very same
 steps, and differ only in the work that is timed.
@@ -19,6 +19,7 @@ CASES = {
     "`mass`": "regime=mass regime.pattern=B regime.size=1",
     "`reward_scale`": "regime=reward_scale regime.pattern=B regime.size=1",
     "the detector, `log.alarms=true`": "log.alarms=true",
+    "`adapt=auto`": "adapt=auto",
     "`log.diagnostics=false`": "log.diagnostics=false",
 }
 
