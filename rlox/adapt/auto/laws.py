@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from rlox.adapt.auto.evidence import Evidence, Layout, Moments
+from rlox.adapt.auto.units import Units
 
 # No law is taken to be more exact than these shares of its entry's usual change, or of the usual reward.
 _FINEST_CHANGE, _FINEST_REWARD = 0.05, 0.02
@@ -136,6 +137,10 @@ class Laws:
         strengths = (weighted * effects[:, layout.action]).sum(axis=0) / information
         noise = np.sqrt(np.maximum((variance > 0) / inverse.diagonal(), 1e-12))[layout.action]
         return Strengths(strengths, 1 / (np.sqrt(information * steps.weight) * noise), noise)
+
+    def strength(self, seen: Evidence, units: Units) -> float:
+        """That of all actuators together, from what was `seen` in the world's units."""
+        return self.strengths(seen.in_units(units, self.layout).steps).overall
 
     def expected_reward(self, steps: Moments) -> float:
         return float(self.mean[-1] + self._reward_weights @ (steps.mean - self.mean)[:-1])

@@ -79,7 +79,7 @@ def likeliest(
         laws = Laws(regime.known, layout)
         diagnosis = diagnose(laws, seen, regime.units, undoable)
         # A regime's laws are sharp only under its own policy, but the strength of the actions is not tied to one.
-        strength = laws.strengths(seen.in_units(diagnosis.units, layout).steps).overall
+        strength = laws.strength(seen, diagnosis.units)
         score = diagnosis.score + _PRICE_OF_STRENGTH * min(abs(strength - 1), 1)
         score += _WORD_OF_ALARM * (regime is regimes[-1] and diagnosis.units.same_as(regime.units))
         found.append((regime, diagnosis._replace(score=float(np.nan_to_num(score, nan=np.inf)))))

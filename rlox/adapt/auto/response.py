@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 
+from rlox.adapt.auto.alarm import DOUBT_STEPS, KNOWN_STEPS, alarm_from
 from rlox.adapt.auto.diagnosis import Undoable, without_doubtful_fits
 from rlox.adapt.auto.evidence import Evidence, Layout, Recorder, joined
 from rlox.adapt.auto.guard import Guard
 from rlox.adapt.auto.inquiry import PROBE_STEPS, REVIEW_STEPS, Inquiry
 from rlox.adapt.auto.laws import Laws
-from rlox.adapt.auto.lookout import BLOCK_STEPS, STRENGTH_SIGNS, Lookout
+from rlox.adapt.auto.learner import Learner
+from rlox.adapt.auto.lookout import BLOCK_STEPS, Lookout
 from rlox.adapt.auto.packing import pack, unpack
-from rlox.adapt.auto.regimes import Present, Regime, likeliest, most_lived_in
+from rlox.adapt.auto.regimes import Present, Regime, most_lived_in
 from rlox.adapt.auto.restart import is_a_burden
 from rlox.adapt.auto.units import Boundary, Probe, Trial, Units
 from rlox.adapt.memory import bytes_in
@@ -21,15 +23,10 @@ from rlox.state import get_generator, set_generator
 
 # A diagnosis inverts matrices with a row for each entry.
 _MOST_ENTRIES = 512
-# The steps that laws need behind them before they can raise an alarm, and that a gentle alarm must last.
-_KNOWN_STEPS, _DOUBT_STEPS = 2000, 2000
-# A fall can move the actions' strength this far, and then looks like a change of units.
-_GENTLE = 0.3
 # The most misfit, under its own policy, at which a regime counts as met again.
 _SAME_REGIME = 2.0
-# While a task is learned anew, the horizon 1 / (1 - gamma) is this share of the agent's own.
-_HORIZON_SHARE = 0.25
-_RECORDS = ("due", "_present", "_memory", "_inquiry", "_first", "_guard", "_regimes_met", "_short_horizon")
+_HELPERS = ("recorder", "lookout", "learner")
+_RECORDS = ("due", "_present", "_memory", "_inquiry", "_first", "_guard", "_regimes_met")
 
 
 class Auto(Response):
@@ -60,7 +57,7 @@ class Auto(Response):
         # The learner before its first step, with the evidence of its first block once there is some.
         self._first: Regime | None = None
         self._layout = Layout(agent.obs_size, agent.action_space, self.rng)
-        self._recorder, self._lookout = Recorder(self._layout), Lookout()
+        self._recorder, self._lookout, self._learner = Recorder(self._layout), Lookout(), Learner(agent)
         self.watching, self.due = True, BLOCK_STEPS
         self._present = Present(
             1, Units.nominal(agent.obs_size, self._layout.action_size), None, [agent.get_state()]
@@ -70,8 +67,6 @@ class Auto(Response):
         self._memory: list[Regime] = []
         self._inquiry: Inquiry | None = None
         self._guard: Guard | None = None
-        # The step at which it ends, and the gamma to go back to.
-        self._short_horizon: list[Any] = []
 
     def watch(self, obs: np.ndarray, action: Any, reward: float, next_obs: np.ndarray, signals: Any) -> None:
         self._recorder.add(obs, action, reward, next_obs)
@@ -98,39 +93,37 @@ class Auto(Response):
             return "still examining the last change" if self._inquiry else "too early to compare"
         left = present.as_it_was()
         self._memory.append(left if self._rolls_back else left._replace(learner=self.agent.get_state()))
-        if present.doubt and present.doubt.length >= _DOUBT_STEPS:
+        if present.doubt and present.doubt.length >= DOUBT_STEPS:
             return f"stored regime {left.number}; {self._begin_dynamics(left, present.doubt, moment.step)}"
         present.snapshots, self._inquiry, self.due = [], Inquiry(left.number), moment.step + PROBE_STEPS
         self._recorder.take()
         return f"stored regime {left.number}; probing"
 
     def get_state(self) -> dict[str, Any]:
-        helpers = {"recorder": self._recorder.get_state(), "lookout": self._lookout.get_state()}
+        helpers = {name: getattr(self, f"_{name}").get_state() for name in _HELPERS}
         return {"rng": get_generator(self.rng), **helpers} | {
             name: pack(getattr(self, name)) for name in _RECORDS
         }
 
     def set_state(self, state: dict[str, Any]) -> None:
         set_generator(self.rng, state["rng"])
-        self._recorder.set_state(state["recorder"])
-        self._lookout.set_state(state["lookout"])
+        for name in _HELPERS:
+            getattr(self, f"_{name}").set_state(state[name])
         vars(self).update({name: unpack(state[name]) for name in _RECORDS})
 
     def _look_out(self, seen: Evidence, moment: Moment) -> str | None:
         present = self._present
         present.recent = joined(present.recent, seen)
         self._first = self._first or Regime(0, present.snapshots[0], seen, present.units)
-        if present.known and present.known.length >= _KNOWN_STEPS:
-            self.alarm = self._alarm_from(seen, Laws(present.known, self._layout))
+        if present.known and present.known.length >= KNOWN_STEPS:
+            self.alarm = alarm_from(
+                seen, Laws(present.known, self._layout), self._lookout, present, self._memory
+            )
         if not self.alarm and present.is_due_to_settle:
             present.settle(self.agent.get_state(), self._layout)
             if self._has_collapsed(moment):
                 return "the return has collapsed; back to this regime's best learner"
-        if self._short_horizon and moment.step >= self._short_horizon[0]:
-            self.agent.configure(gamma=self._short_horizon[1])
-            self._short_horizon = []
-            return "the horizon is its own again"
-        return None
+        return "the horizon is its own again" if self._learner.ends_short_horizon(moment.step) else None
 
     def _has_collapsed(self, moment: Moment) -> bool:
         present, guard = self._present, self._guard
@@ -141,7 +134,7 @@ class Auto(Response):
             present.snapshots[0], self._lead(present.pending.in_units(present.units, self._layout))
         ):
             return False
-        self._become(guard.learner)
+        self._learner.become(guard.learner)
         present.start_over(guard.learner)
         moment.renormalise()
         return True
@@ -157,37 +150,12 @@ class Auto(Response):
         )
         return f"new dynamics; {said}"
 
-    def _alarm_from(self, seen: Evidence, laws: Laws) -> str | None:
-        """A change of strength alone is often a fall, so unless there is something to do about it, it must last."""
-        present, lookout = self._present, self._lookout
-        reason = lookout.weigh(laws, seen.in_units(present.units, self._layout))
-        present.suspect = joined(present.suspect, seen) if reason or lookout.is_suspicious else None
-        if (
-            reason
-            and present.suspect
-            and (reason not in STRENGTH_SIGNS or self._has_remedy(present.suspect, laws))
-        ):
-            present.doubt = None
-            return reason
-        present.doubt = joined(present.doubt, seen) if present.doubt or reason else None
-        if present.doubt and present.doubt.length >= _DOUBT_STEPS:
-            if abs(excess := self._strength(laws, present.doubt, present.units) - 1) > lookout.tolerance:
-                return STRENGTH_SIGNS[excess > 0]
-            present.doubt = None
-        return None
-
-    def _has_remedy(self, seen: Evidence, laws: Laws) -> bool:
-        here = self._present.as_it_was()
-        fits = abs(self._strength(laws, seen, here.units) - 1) > _GENTLE
-        regime, found = likeliest([*self._memory, here], seen, self._layout, Undoable(fits, fits, fits))
-        return regime is not here or not found.units.same_as(here.units)
-
     def _review(self, inquiry: Inquiry, seen: Evidence, moment: Moment) -> str | None:
         has_changed = inquiry.weigh(seen, self._memory, self._layout, self._undoable)
         regime, said = self._acting(inquiry), None
         assert inquiry.found
         if has_changed:
-            self._become(regime.learner)
+            self._learner.become(regime.learner)
             self._present.units = inquiry.found.units
             said = "; ".join([f"trying regime {regime.number}", *inquiry.found.units.causes])
         if inquiry.is_over:
@@ -198,7 +166,7 @@ class Auto(Response):
     def _conclude(self, inquiry: Inquiry, regime: Regime, step: int) -> str:
         assert inquiry.found and inquiry.best and inquiry.total
         self._inquiry, units, laws = None, inquiry.found.units, Laws(regime.known, self._layout)
-        is_same = abs(self._strength(laws, inquiry.best, units) - 1) < self._lookout.tolerance
+        is_same = abs(laws.strength(inquiry.best, units) - 1) < self._lookout.tolerance
         is_same &= laws.misfit(inquiry.best.in_units(units, self._layout).steps) < _SAME_REGIME
         if inquiry.found.is_new_task:
             self._guard = None
@@ -216,14 +184,13 @@ class Auto(Response):
         laws = Laws(seen.in_units(self._present.units, self._layout), self._layout)
         if not (self._restarts and is_a_burden(regime, self._first, laws)):
             return ""
-        self._become(self._first.learner)
-        said = ", so the learner starts again"
-        if self._short_horizon_steps and "gamma" in self.agent.settings.changeable:
-            gamma = self.agent.settings.gamma
-            self._short_horizon = [step + self._short_horizon_steps, gamma]
-            self.agent.configure(gamma=max(0.0, 1 - (1 - gamma) / _HORIZON_SHARE))
-            said += f", with gamma={self.agent.settings.gamma:.4g}"
-        return said
+        self._learner.become(self._first.learner)
+        gamma = (
+            self._learner.shorten_horizon(step + self._short_horizon_steps)
+            if self._short_horizon_steps
+            else None
+        )
+        return ", so the learner starts again" + ("" if gamma is None else f", with gamma={gamma:.4g}")
 
     def _begin(self, source: Regime, new: Evidence | None) -> str:
         """Go on in `source`, or in a regime of its own if there is `new` evidence for one."""
@@ -241,16 +208,5 @@ class Auto(Response):
         held = bytes_in([self._memory, self._first, self._present.snapshots * 3, known])
         return "; ".join([f"now in regime {number}", *units.causes, f"holds {held} bytes"])
 
-    def _become(self, learner: dict[str, Any]) -> None:
-        """Take on a learner's weights and statistics. The settings stay the run's own."""
-        settings = self.agent.get_state()["settings"]
-        if self._short_horizon:
-            settings["gamma"], self._short_horizon = self._short_horizon[1], []
-        self.agent.set_state(learner | {"settings": settings})
-        self.agent.abandon_episode()
-
     def _acting(self, inquiry: Inquiry) -> Regime:
         return next(each for each in self._memory if each.number == inquiry.acting)
-
-    def _strength(self, laws: Laws, seen: Evidence, units: Units) -> float:
-        return laws.strengths(seen.in_units(units, self._layout).steps).overall
