@@ -28,6 +28,7 @@ SPANS = {
     "again": "over the phase after the third shift",
 }
 _PHASES = {"first": 0, "back": 1, "again": 2}
+_SHIFTS_NEEDED = {"forgetting": 2, "steps_to_regain_a": 2, "steps_to_regain_b": 3}
 _CURVES = {
     "mean_gap": "the entries' mean |window's mean - running mean| / running standard deviation,",
     "spread_gap": "the entries' mean |window's standard deviation / running one - 1|,",
@@ -76,7 +77,7 @@ def check_measures(design: Design) -> None:
     for measure in design.all_measures:
         if (span := measure.partition(":")[2]) not in SPANS:
             raise unknown_choice(f"span in {design.name}'s measure {measure}:", span, filter(None, SPANS))
-        shifts = 2 if measure == "forgetting" else _PHASES.get(span, -1) + 1
+        shifts = _SHIFTS_NEEDED.get(measure, _PHASES.get(span, -1) + 1)
         if shifts > (len(design.pattern) - 1 if design.shifts else 1):
             raise RloxError(f"{design.name}'s measure {measure} needs a pattern with {shifts} shifts.")
     for contrast in design.contrasts:
@@ -140,7 +141,7 @@ def end_of_first_visit(run: Run) -> float:
 
 def _listens(run: Run) -> bool:
     rules = str(run.settings.get("adapt.rules"))
-    is_auto = run.settings.get("adapt.response") == "auto"
+    is_auto = run.settings.get("adapt.response") == "auto" or "response:auto" in rules
     return is_auto or run.settings.get("adapt.trigger") == "detector" or "trigger:detector" in rules
 
 

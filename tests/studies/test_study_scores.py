@@ -55,6 +55,13 @@ def test_delays_misses_and_false_alarms(tmp_path, alarms, cell, delay, false_ala
     np.testing.assert_equal(measured, [delay, false_alarms])
 
 
+def test_auto_has_alarms_to_count_in_a_list_of_rules_too(tmp_path):
+    path = write_run(tmp_path, regime=regime(), adapt={"rules": [{"response": "auto"}]})
+    with (path / "events.csv").open("a") as file:
+        file.write("10500,alarm,\n")
+    assert score(read_run(path), SHIFTED, "delay") == 500
+
+
 def test_a_diverged_run_is_a_miss_and_has_no_count_of_false_alarms(tmp_path):
     record = {"status": "diverged", "steps": 5000}
     run = read_run(write_run(tmp_path, regime=regime(), adapt={"trigger": "detector"}, record=record))
