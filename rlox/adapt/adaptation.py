@@ -124,9 +124,10 @@ class Adaptation:
         if self.detector and state["detector"]:
             self.detector.set_state(state["detector"]["state"])
             self._alarmed = state["detector"]["alarmed"]
-        # A trunk has no rules, and leaves ours as they start.
+        # A trunk has no rules, or none with a trigger, and leaves ours as they start.
         for rule, (trigger, response) in zip(self._rules, state["rules"], strict=False):
-            rule.trigger.set_state(trigger)
+            if trigger is not None:
+                rule.trigger.set_state(trigger)
             rule.response.set_state(response)
         self._wanting, self.firings, self._alarms = set(state["wanting"]), state["firings"], state["alarms"]
 

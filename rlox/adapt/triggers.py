@@ -30,6 +30,16 @@ class Trigger(Stateful):
         return type(self).watch is not Trigger.watch
 
 
+class Never(Trigger):
+    """It has no state, so a trunk passes none from the trigger of the run that made it to those of its forks."""
+
+    def get_state(self) -> Any:
+        return None
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        pass
+
+
 class OnAlarm(Trigger):
     """Fires when the run's change detector does."""
 
@@ -83,7 +93,7 @@ def make_trigger(rule: RuleSettings, schedule: Schedule, seed: int) -> Trigger:
         case "oracle":
             return Oracle(schedule, rule.delay)
         case "none":
-            return Trigger()
+            return Never()
         case "detector":
             return OnAlarm()
         case "at" | "start":

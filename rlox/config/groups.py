@@ -60,7 +60,19 @@ def checked_adapt(values: dict[str, Any]) -> dict[str, Any]:
         if not responds:
             raise RloxError(f"The adaptation '{name}' does nothing. Give it a `response`, or `rules`.")
         name = "custom"
-    return {"name": name, **_checked_rule(own, "adapt"), "rules": listed}
+    own = _checked_rule(own, "adapt")
+    _check_company_of_auto([rule["response"] for rule in (own, *listed)])
+    return {"name": name, **own, "rules": listed}
+
+
+def _check_company_of_auto(responses: list[Any]) -> None:
+    if responses.count("auto") > 1:
+        raise RloxError("Only one rule can have the response auto, since it stands in for the agent.")
+    if "auto" in responses and "swap" in responses:
+        raise RloxError(
+            "The responses auto and swap do not go together: swap gathers statistics in the world's units, "
+            "and auto may keep the agent in others."
+        )
 
 
 def changed_keys(group: str, values: dict[str, Any]) -> list[str]:

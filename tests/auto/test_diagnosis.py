@@ -102,7 +102,7 @@ def test_brief_regimes_are_forgotten_first_and_then_old_ones():
 
 
 def test_the_guard_goes_back_to_the_best_learner_and_accepts_a_harder_world_in_the_end():
-    guard = Guard(until=0, regime=2, learner="before", lead=50.0)
+    guard = Guard(until=0, source=1, regime=2, learner="before", lead=50.0)
     spells = [("a", 100.0), ("b", 10.0), ("c", 10.0), ("d", 60.0), *[("e", 30.0)] * 9]
     collapses = [index for index, spell in enumerate(spells) if guard.has_collapsed(*spell)]
     assert (collapses, guard.learner) == ([6, 9], "a")

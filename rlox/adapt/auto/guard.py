@@ -12,12 +12,17 @@ _LOWERING = 0.7
 @dataclass
 class Guard:
     until: int
-    # The first regime that it watches over. Those after it may be the same world, met by another gait.
+    # The regime that the learner came from, and the first that it watches over. Those after that may be the
+    # same world, met by another gait.
+    source: int
     regime: int
     # The best learner so far, and its return less that of the first policy.
     learner: dict[str, Any]
     lead: float
     poor_spells: int = 0
+
+    def knows(self, regime: int) -> bool:
+        return regime == self.source or regime >= self.regime
 
     def has_collapsed(self, learner: dict[str, Any], lead: float) -> bool:
         """Take in a spell, and the learner that began it."""

@@ -26,6 +26,9 @@ _ACTUATOR_SPREAD = 0.1
 # An action that varies this little, as a saturated one does, proves nothing by itself in any number of steps.
 _FAINTEST_NOISE = 0.02
 _SURE = 3.0
+# The actions' effects must stand this far above their sampling noise, in mean square. Effects that are only noise
+# do not come again, so they would look like lost strength. No laws rest on fewer steps than these.
+_CLEAR_EFFECTS, _FEWEST_STEPS = 4.0, 1000
 
 
 class Marginal(NamedTuple):
@@ -82,6 +85,9 @@ class Laws:
         self.known, self.layout = known, layout
         _, self.mean, covariance = known.steps
         variance = covariance.diagonal()
+        self.is_binary = np.isclose(
+            known.entries.spread, known.entries.mean * (1 - known.entries.mean), 1e-9, 0
+        )
         self.varies = known.entries.spread > _CONSTANT * known.entries.mean**2
         change = variance[layout.obs] + variance[layout.next_obs]
         change -= 2 * covariance[layout.obs, layout.next_obs].diagonal()
@@ -97,6 +103,11 @@ class Laws:
         sharpness = errors.diagonal()[layout.inputs :]
         self.is_tested = sharpness > 0
         self._vagueness = -np.log(np.where(self.is_tested, sharpness, 1))
+        # The actions' columns of the root are what the observation leaves of them, made uncorrelated.
+        is_action = layout.joint(np.zeros(layout.obs_size), 0, 1, 0).astype(bool) & is_used
+        shown = self.errors[:-1, is_action] @ root[np.ix_(is_action[is_used], is_action[is_used])]
+        squares = max(known.length, _FEWEST_STEPS) * (shown**2).sum()
+        self._clarity = squares / max(1, is_action.sum() * self.is_tested[:-1].sum())
 
     def squares(self, steps: Moments) -> np.ndarray:
         """The mean square of each law's error."""
@@ -125,6 +136,9 @@ class Laws:
     def strengths(self, steps: Moments) -> Strengths:
         """The effects are regressed afresh, so neither an offset nor another gait disturbs them much."""
         layout, inputs = self.layout, slice(self.layout.inputs)
+        if self._clarity < _CLEAR_EFFECTS:
+            ones = np.ones(layout.action_size)
+            return Strengths(ones, ones, ones)
         expected, outcomes = -self.errors[:-1, layout.action], self.errors[:-1].copy()
         outcomes[:, inputs] = 0
         variance = steps.spread.diagonal()[inputs]
@@ -153,5 +167,5 @@ class Laws:
         """The reward as a multiple of what its law foretells."""
         forecast, mean = self._reward_weights, self.expected_reward(steps)
         with_reward = forecast @ steps.spread[:-1, -1] + mean * steps.mean[-1]
-        with_itself = forecast @ steps.spread[:-1, :-1] @ forecast + mean**2
+        with_itself = forecast @ steps.spread[:-1, :-1] @ forecast + mean * mean
         return float(with_reward / with_itself) if with_itself else 1.0

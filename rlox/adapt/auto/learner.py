@@ -18,9 +18,10 @@ class Learner(Stateful):
         self._short_horizon: tuple[int, float] | None = None
 
     def become(self, learner: dict[str, Any]) -> None:
-        """Take on a learner's weights and statistics. The settings stay the run's own."""
+        """Take on a learner's weights and statistics. What the run and its other rules have set stays."""
         self._restore_horizon()
-        self._agent.set_state(learner | {"settings": self._agent.get_state()["settings"]})
+        now = self._agent.get_state()
+        self._agent.set_state(learner | {key: now[key] for key in ("settings", "frozen", "half_lives")})
         self._agent.abandon_episode()
 
     def shorten_horizon(self, until: int) -> float | None:
@@ -44,7 +45,8 @@ class Learner(Stateful):
 
     def _restore_horizon(self) -> bool:
         spell, self._short_horizon = self._short_horizon, None
-        if not spell:
+        # Another rule may have set gamma since.
+        if not spell or self._agent.settings.gamma != _shortened(spell[1]):
             return False
         self._agent.configure(gamma=spell[1])
         return True

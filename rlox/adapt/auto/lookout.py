@@ -28,6 +28,8 @@ _BROKEN_REWARD = 8.0
 # In standard errors, once this many starts are known.
 _MOVED_START, _KNOWN_STARTS = 5.5, 8
 _STRAINED = 2.0
+# The most that an entry of 0 or 1 can vary. One of many one-hot starts is rare, but no sign of a change.
+_BIT_VARIANCE = 0.25
 # A fall breaks the laws too. So the misfit must be past this, and this many times the worst that has come to nothing.
 _LEAST_MISFIT, _WORST_MISFITS = 25.0, 3.0
 
@@ -59,7 +61,8 @@ class Lookout(Stateful):
         deviation, misfit = strengths.overall - 1, laws.misfit(block.steps)
         tolerance = max(self.tolerance, _ERRORS * strengths.overall_error)
         _, starts = laws.marginals(block)
-        moves = starts.precision * (block.starts.mean - starts.known.mean) ** 2
+        precision = np.minimum(starts.precision, np.where(laws.is_binary, 1 / _BIT_VARIANCE, np.inf))
+        moves = precision * (block.starts.mean - starts.known.mean) ** 2
         has_start = block.starts.weight and starts.known.weight >= _KNOWN_STARTS
         over_limit = [
             -deviation / tolerance,
@@ -79,6 +82,8 @@ class Lookout(Stateful):
             return reason
         if not self.is_suspicious and np.isfinite(deviation + misfit):
             self._blocks = min(self._blocks + 1, _USUAL_BLOCKS)
-            self._usual_square += (min(deviation**2, self.tolerance**2) - self._usual_square) / self._blocks
+            self._usual_square += (
+                min(deviation * deviation, self.tolerance**2) - self._usual_square
+            ) / self._blocks
             self._worst_misfit = max(self._worst_misfit, misfit)
         return None

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from gymnasium.spaces import Box
 
 from rlox.adapt.auto.alarm import DOUBT_STEPS, KNOWN_STEPS, alarm_from
 from rlox.adapt.auto.diagnosis import Undoable, without_doubtful_fits
@@ -21,7 +22,7 @@ from rlox.adapt.response import Moment, Response
 from rlox.errors import RloxError
 from rlox.state import get_generator, set_generator
 
-# A diagnosis inverts matrices with a row for each entry.
+# A diagnosis inverts matrices with a row for each entry, and for each actuator.
 _MOST_ENTRIES = 512
 # The most misfit, under its own policy, at which a regime counts as met again.
 _SAME_REGIME = 2.0
@@ -54,6 +55,8 @@ class Auto(Response):
             raise RloxError(
                 f"Observations have {agent.obs_size:,} entries, and its limit is {_MOST_ENTRIES}."
             )
+        if isinstance(agent.action_space, Box) and agent.action_size > _MOST_ENTRIES:
+            raise RloxError(f"Actions have {agent.action_size:,} entries, and its limit is {_MOST_ENTRIES}.")
         # The learner before its first step, with the evidence of its first block once there is some.
         self._first: Regime | None = None
         self._layout = Layout(agent.obs_size, agent.action_space, self.rng)
@@ -145,9 +148,10 @@ class Auto(Response):
 
     def _begin_dynamics(self, source: Regime, new: Evidence, step: int) -> str:
         said = self._begin(source, new)
-        self._guard = self._guard or Guard(
-            step + self._guard_steps, self._present.number, source.learner, self._lead(source.known) / 2
-        )
+        # A guard's learner and its mark may be for another task, if the source is a regime that it never knew.
+        if not (self._guard and self._guard.knows(source.number)):
+            until, lead = step + self._guard_steps, self._lead(source.known) / 2
+            self._guard = Guard(until, source.number, self._present.number, source.learner, lead)
         return f"new dynamics; {said}"
 
     def _review(self, inquiry: Inquiry, seen: Evidence, moment: Moment) -> str | None:

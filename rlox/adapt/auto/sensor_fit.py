@@ -1,6 +1,7 @@
 """The gains and offsets of the sensors under which evidence best obeys a regime's laws."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -47,12 +48,14 @@ class SensorFit:
             (common, gains[:, self._moves], np.hstack([common, offsets])) if self._moves.any() else ()
         )
         for directions in (offsets, *with_gains):
-            x, sizes = self._fit(directions)
-            yield x[: self._size], x[self._size :], len(sizes)
-            for clear in (sizes > least for least in _CLEAR):
-                if clear.any() and not clear.all():
-                    x, _ = self._fit(directions[:, clear])
-                    yield x[: self._size], x[self._size :], int(clear.sum())
+            # Where an entry's mean dwarfs its spread, a gain and an offset cannot be told apart.
+            with suppress(np.linalg.LinAlgError):
+                x, sizes = self._fit(directions)
+                yield x[: self._size], x[self._size :], len(sizes)
+                for clear in (sizes > least for least in _CLEAR):
+                    if clear.any() and not clear.all():
+                        x, _ = self._fit(directions[:, clear])
+                        yield x[: self._size], x[self._size :], int(clear.sum())
 
     def _fit(self, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The best x along `directions`, and how far it went along each, in standard errors."""
