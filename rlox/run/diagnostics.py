@@ -25,8 +25,9 @@ _STEPS, _REGIME_STEPS, _SATURATED_SHARE = range(3)
 
 
 class Diagnostics(Stateful):
-    def __init__(self, agent: StreamingAgent) -> None:
+    def __init__(self, agent: StreamingAgent, acting_agent: Callable[[], Any]) -> None:
         self._agent = agent
+        self._acting_agent = acting_agent
         self._continuous = isinstance(agent.action_space, Box)
         self._moments = np.zeros((_SEEN + 2, agent.obs_size))
         self._counts = np.zeros(_SATURATED_SHARE + 1)
@@ -80,7 +81,7 @@ class Diagnostics(Stateful):
     @property
     def raw_moments(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean and standard deviation of the window's raw observations."""
-        return self._moments[_RAW], np.sqrt(self._moments[_RAW + 1])
+        return self._acting_agent().in_learner_units(self._moments[_RAW], np.sqrt(self._moments[_RAW + 1]))
 
     def get_state(self) -> dict[str, Any]:
         # An agent may give its signals as tensors.
@@ -98,9 +99,10 @@ class Diagnostics(Stateful):
         row["obs_mean_abs"] = np.abs(moments[_SEEN]).mean()
         row["obs_spread"] = np.sqrt(moments[_SEEN + 1]).mean()
         if isinstance(stats := self._agent.obs_stats, ObservationNorm):
-            spread = stats.spread
-            row["obs_stats_mean_gap"] = np.abs((stats.mean - moments[_REGIME]) / spread).mean()
-            row["obs_stats_spread_gap"] = np.abs(np.sqrt(moments[_REGIME + 1] + 1e-8) / spread - 1).mean()
+            spread, regime = stats.spread, (moments[_REGIME], np.sqrt(moments[_REGIME + 1] + 1e-8))
+            regime_mean, regime_spread = self._acting_agent().in_learner_units(*regime)
+            row["obs_stats_mean_gap"] = np.abs((stats.mean - regime_mean) / spread).mean()
+            row["obs_stats_spread_gap"] = np.abs(regime_spread / spread - 1).mean()
         if self._continuous:
             row["saturated_share"] = self._counts[_SATURATED_SHARE] / steps
         for name, network in self._agent.networks.items():

@@ -199,7 +199,7 @@ class Experiment:
                 self.agent, self.world, lambda: self.adaptation.acting_agent
             )
         elif self.config.log.diagnostics:
-            self.diagnostics = Diagnostics(self.agent)
+            self.diagnostics = Diagnostics(self.agent, lambda: self.adaptation.acting_agent)
         return Stream(self.agent, task, self._tally, self.diagnostics)
 
     def _make_detector(self) -> Detector | None:

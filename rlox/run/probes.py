@@ -23,8 +23,7 @@ _MAX_EPISODE_STEPS = 10_000
 
 class ProbingDiagnostics(Diagnostics):
     def __init__(self, agent: StreamingAgent, world: World, acting_agent: Callable[[], Any]) -> None:
-        super().__init__(agent)
-        self._acting_agent = acting_agent
+        super().__init__(agent, acting_agent)
         self._world = world
         self._log = world.config.log
         # The logger's own look at recent inputs. The agent never sees them again.

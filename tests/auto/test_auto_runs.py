@@ -56,6 +56,25 @@ def test_a_change_of_units_is_named_and_so_is_the_way_back(algo, shift, cause):
     assert back == "known; now in regime 1"
 
 
+def test_the_gap_of_the_statistics_is_taken_behind_the_boundary():
+    train("run", 10_000, "adapt=auto", "regime=sensor_offset", *TIMING)
+    assert float(rows("run/metrics.csv")[-1]["obs_stats_mean_gap"]) < 0.5
+
+
+def test_new_dynamics_are_noticed_with_discrete_actions():
+    train(
+        "run",
+        9000,
+        "adapt=auto",
+        *MASS,
+        *TIMING,
+        "+env.kwargs.discrete=true",
+        "algo.hidden=[16,16]",
+        algo="stream_ac",
+    )
+    assert "new dynamics" in verdicts("run")[0]
+
+
 def test_the_policy_that_is_used_and_saved_goes_through_the_boundary():
     trainer = train("run", 8000, "adapt=auto", "regime=actuator_flip", *TIMING)
     obs = np.ones(5)

@@ -49,8 +49,9 @@ class Layout:
         self.entries = sample_entries(obs_size, _MOST_JOINT_ENTRIES, rng)
         self.is_discrete = isinstance(action_space, Discrete)
         entries = len(self.entries)
+        # One discrete action is the yardstick for the others. With a column of its own, no effect could be told.
         self.action_size = (
-            min(int(action_space.n), _MOST_JOINT_ENTRIES)
+            min(max(int(action_space.n) - 1, 1), _MOST_JOINT_ENTRIES)
             if isinstance(action_space, Discrete)
             else action_space.shape[0]
         )
@@ -109,6 +110,8 @@ class Recorder(Stateful):
     def __init__(self, layout: Layout) -> None:
         self._entries = layout.entries
         self._one_hot = np.eye(layout.action_size + 1, layout.action_size) if layout.is_discrete else None
+        # The square of a one-hot action says nothing new.
+        self._effort_weight = float(not layout.is_discrete)
         self._counts = np.zeros(_STARTS + 1)
         self._by_entry = np.zeros((_LAST_OBS + 1, layout.obs_size))
         # The covariances' sums, and below them the mean and the newest vector.
@@ -119,7 +122,17 @@ class Recorder(Stateful):
             action = self._one_hot[min(int(action), len(self._one_hot) - 1)]
         elif type(action) is not np.ndarray:
             action = np.asarray(action, np.float32)
-        _add(obs, action, reward, next_obs, self._entries, self._counts, self._by_entry, self._joint)
+        _add(
+            obs,
+            action,
+            reward,
+            next_obs,
+            self._entries,
+            self._effort_weight,
+            self._counts,
+            self._by_entry,
+            self._joint,
+        )
 
     def take(self) -> Evidence:
         """The steps since the last call."""
@@ -140,6 +153,7 @@ def _add(
     reward: float,
     next_obs: np.ndarray,
     entries: np.ndarray,
+    effort_weight: float,
     counts: np.ndarray,
     by_entry: np.ndarray,
     joint: np.ndarray,
@@ -165,7 +179,7 @@ def _add(
     newest[seen], newest[-1] = 0.0, reward
     for i, command in enumerate(action.flat):
         newest[seen + 1 + i] = min(max(command, -1.0), 1.0)
-        newest[seen] += newest[seen + 1 + i] ** 2
+        newest[seen] += effort_weight * newest[seen + 1 + i] ** 2
     for i in range(size):
         newest[i] -= mean[i]
         mean[i] += share * newest[i]

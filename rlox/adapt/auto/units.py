@@ -68,6 +68,9 @@ class Boundary:
     def learn(self, obs: np.ndarray, action: Any, reward: float, *rest: Any) -> dict[str, float] | None:
         return self._agent.learn(obs, self._flipped(action), self._units.reward_gain * reward, *rest)
 
+    def in_learner_units(self, mean: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self._inward(mean), self._units.gain * spread
+
     def _inward(self, raw_obs: np.ndarray) -> np.ndarray:
         return self._units.gain * raw_obs + self._units.offset if self._moves_sensors else raw_obs
 

@@ -64,6 +64,10 @@ class StreamingAgent(Agent):
             )
         return self.obs_stats.normalise(raw_obs)
 
+    def in_learner_units(self, mean: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The moments of raw observations as `obs_stats` meets them, which differ behind a stand-in."""
+        return mean, spread
+
     def act(self, obs: np.ndarray) -> Any:
         raise NotImplementedError
 
