@@ -57,7 +57,8 @@ class Settings(BaseModel):
             stem = key.removesuffix(str(problem["loc"][-1]))
             return str(unknown_choice("setting", key, (stem + name for name in model.model_fields)))
         if problem["type"] == "missing":
-            return f"{key} is not set."
+            hint = " A file of your own gets it from `defaults: [gym, _self_]`." * key.startswith("env.")
+            return f"{key} is not set.{hint}"
         if not problem["loc"]:
             return f"{prefix.rstrip('.') or 'config'}: {reason}."
         return f"{key}={problem['input']!r}: {reason}."

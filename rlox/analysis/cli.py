@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rlox.errors import RloxError
+from rlox.signals import exit_on_stop
 from rlox.startup import lasting_imports
 
 MAX_FIGURES = 20
@@ -22,7 +23,7 @@ EXAMPLES = """examples:
 def main(argv: Sequence[str] | None = None) -> int:
     options = vars(_make_parser().parse_intermixed_args(argv))
     folders, out, width = map(options.pop, ("folders", "out", "width"))
-    with lasting_imports():
+    with exit_on_stop(), lasting_imports():
         from threadpoolctl import threadpool_limits
 
         from rlox.analysis.output import PAGE, to_text, write_report

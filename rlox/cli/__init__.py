@@ -6,7 +6,7 @@ import sys
 import traceback
 
 from rlox.errors import RloxError
-from rlox.run.signals import exit_on_stop, interrupt
+from rlox.signals import exit_on_stop, interrupt
 
 EXIT_FAILED, EXIT_BAD_INPUT, EXIT_DIVERGED = 1, 2, 3
 

@@ -18,7 +18,7 @@ from rlox.cli import EXIT_DIVERGED, EXIT_FAILED, fail
 from rlox.config.compose import PRIMARY, ConfigLoader, own_hydra_globals, quote_paths, resolve
 from rlox.config.schema import RunConfig
 from rlox.errors import RloxError
-from rlox.run.signals import exit_on_stop
+from rlox.signals import exit_on_stop
 from rlox.startup import lasting_imports
 from rlox.sweep.composer import Composer
 from rlox.sweep.settings import read_cluster, read_search

@@ -46,7 +46,19 @@ class ConfigLoader(ConfigLoaderImpl):
                 raise RloxError(f"The config folder {config_dir} does not exist.")
             folder = f"{_TextSource.scheme()}://{Path(config_dir).absolute()}"
             search_path.prepend("command-line", folder, SearchPathQuery(provider="main"))
+        self._config_dir = config_dir
         super().__init__(search_path)
+
+    def unasked_files(self) -> dict[str, str]:
+        """By name, the text of the user's files that can change a number with no override to say so."""
+        folder = Path(self._config_dir or CONF)
+        names = (path.relative_to(folder) for path in sorted(folder.rglob("*.yaml")) if folder != CONF)
+        unasked = (
+            name
+            for name in names
+            if name.parts[0] == "tuned" or (name.parts[0] != "cluster" and (CONF / name).exists())
+        )
+        return {name.as_posix(): (folder / name).read_text("utf-8-sig", "replace") for name in unasked}
 
     def load_configuration(
         self, config_name: str | None, overrides: list[str], *args: Any, **kwargs: Any

@@ -13,9 +13,9 @@ from rlox.run.file_recorder import FileRecorder
 from rlox.run.folder import RunFolder
 from rlox.run.notices import LargeInputNotice, idle_settings
 from rlox.run.progress import Progress
-from rlox.run.signals import HeldSignals
 from rlox.run.trunks import TrunkKeeper, fork_from_cache
 from rlox.run.wandb_recorder import WandbRecorder, check_wandb_login
+from rlox.signals import HeldSignals
 
 
 def launch(

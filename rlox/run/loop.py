@@ -9,7 +9,7 @@ from rlox.errors import DivergedError, RloxError
 from rlox.run.callback import Callback, Outcome
 from rlox.run.experiment import Experiment
 from rlox.run.machine import training_mode
-from rlox.run.signals import HeldSignals
+from rlox.signals import HeldSignals
 
 _PAUSE_SECONDS = 0.25
 

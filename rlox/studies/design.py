@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from fractions import Fraction
 from itertools import accumulate, product
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BeforeValidator, Field, JsonValue, model_validator
 
@@ -25,6 +25,11 @@ Weight = Annotated[
 ]
 Direction = Literal["higher", "lower"] | None
 Figure = Literal["differences", "heat_map", "sizes", "entries", "lag"]
+
+
+def _counted(seeds: Any) -> Any:
+    is_count = type(seeds) is int or (type(seeds) is float and seeds.is_integer())
+    return range(min(int(seeds), MOST_SEEDS + 1)) if is_count else seeds
 
 
 class Contrast(Settings):
@@ -67,7 +72,7 @@ class Design(Settings):
     seeds: Annotated[
         list[Whole],
         Field(min_length=1, max_length=MOST_SEEDS),
-        BeforeValidator(lambda value: range(min(value, MOST_SEEDS + 1)) if type(value) is int else value),
+        BeforeValidator(_counted),
     ]
     trunk: Whole
     phase: Count

@@ -63,6 +63,8 @@ def read_request(loader: ConfigLoader, name: str, arguments: Sequence[str]) -> R
 
     changes = [each for each in arguments if each in about_study or not is_about_the_sweep(each)]
     changes = sorted(each for each in changes if not key_of(each).startswith(_NEUTRAL))
+    if unasked := loader.unasked_files():
+        changes.append(f"own-files={digest(unasked)}")
     tuned_under = [each for each in changes if key_of(each) not in _SAME_TUNING]
     return Request(design, _folder(design, changes), _folder(design, tuned_under) / "tuned.yaml")
 

@@ -1,9 +1,8 @@
 """A study's folder. `study.yaml`, `runs.csv` and `curves.csv` come from the runs, and all else from those three."""
 
-import argparse
 import math
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -81,23 +80,6 @@ def rebuild(folder: Path) -> None:
         page = write_page(design, runs, list(pictures))
     for name, content in {**pictures, PAGE: page.encode()}.items():
         _write(folder / name, content)
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        prog="rlox-tables",
-        description=f"Rebuilds a study's {PAGE} and figures from its {RUNS} and {CURVES}, without training. "
-        "`rlox-run study=NAME` makes those files.",
-    )
-    parser.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help="such as outputs/tables/q3")
-    try:
-        for folder in parser.parse_args(argv).folders:
-            rebuild(folder)
-            print(f"Wrote {folder / PAGE}")
-    except (RloxError, OSError) as error:
-        print(f"rlox-tables: {error}", file=sys.stderr)
-        return 2
-    return 0
 
 
 def _read(folders: list[Path]) -> list[Run]:

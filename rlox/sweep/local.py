@@ -24,7 +24,7 @@ from omegaconf import DictConfig
 
 from rlox.errors import RloxError
 from rlox.run.folder import RunFolder
-from rlox.run.signals import PATIENCE_SECONDS, Interrupted, handled_by, stop_signals
+from rlox.signals import PATIENCE_SECONDS, Interrupted, handled_by, stop_signals
 from rlox.sweep.folder import Note, SweepFolder
 from rlox.sweep.job import Job
 from rlox.sweep.launcher import make_launcher

@@ -16,7 +16,7 @@ from hydra.types import HydraContext
 from omegaconf import DictConfig
 
 from rlox.errors import RloxError
-from rlox.run.signals import Interrupted
+from rlox.signals import Interrupted
 from rlox.sweep.folder import Note, SweepFolder, read_json, write_json
 from rlox.sweep.job import Job
 from rlox.sweep.launcher import make_launcher

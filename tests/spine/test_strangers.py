@@ -12,7 +12,7 @@ from run_helpers import QUIET, ROOT
 
 from rlox import RloxError, Trainer, cli
 from rlox.analysis.cli import main as report
-from rlox.studies.results import main as tables
+from rlox.studies.cli import main as tables
 from rlox.sweep.sync import main as sync
 
 FIXTURE = ROOT / "tests/fixtures/format1"

@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from rlox import Trainer
-from rlox.studies.results import main as rebuild
+from rlox.studies.cli import main as rebuild
 
 ROOT = Path(__file__).parents[2]
 COMMITTED = sorted(path.parent for path in ROOT.glob("outputs/tables/*/study.yaml"))

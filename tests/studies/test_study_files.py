@@ -74,8 +74,20 @@ def test_only_the_stated_study_gets_the_plain_folder():
     assert {each.parent for each in others} == {Path("outputs/tables")}
 
 
+def test_a_file_that_replaces_a_packaged_one_gets_a_folder_of_its_own(tmp_path):
+    def folder_with(name, text):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+        return request_of("q3", config_dir=tmp_path).folder.name
+
+    assert folder_with("adapt/mine.yaml", "response: reset") == "q3"
+    tuned = "# @package algo\ngamma: {}"
+    names = {folder_with("tuned/avg/halfcheetah.yaml", tuned.format(gamma)) for gamma in (0.9, 0.8)}
+    assert len(names - {"q3"}) == 2
+
+
 def test_the_command_line_beats_the_scale():
-    design = design_of("q8", "study.scale=paper", "study.seeds=3", "study.trunk=2e4", "env.id=lab:Robot-v0")
+    design = design_of("q8", "study.scale=paper", "study.seeds=3e0", "study.trunk=2e4", "env.id=lab:Robot-v0")
     assert (design.seeds, design.steps, design.envs) == ([0, 1, 2], 1_020_000, ["lab:Robot-v0"])
     assert "env.id='lab:Robot-v0'" in design.overrides_of(next(iter(design.cells())))
 
