@@ -10,6 +10,7 @@ from rlox import run_format
 from rlox.run.callback import Callback, Row
 
 _WHOLE_NUMBERS = ("step", "length", "terminations")
+_TEXTS = ("regime", "event", "detail")
 
 
 def replay(folder: Path, recorders: Sequence[Callback], rows: dict[str, int] | None = None) -> None:
@@ -23,11 +24,17 @@ def replay(folder: Path, recorders: Sequence[Callback], rows: dict[str, int] | N
             (recorder.on_window if "reward_per_step" in row else recorder.on_episode)(row)
 
 
+def replay_events(folder: Path, recorders: Sequence[Callback], rows: dict[str, int]) -> None:
+    for row in _rows(folder / run_format.EVENTS, rows[run_format.EVENTS]):
+        for recorder in recorders:
+            recorder.on_event(row)
+
+
 def _rows(path: Path, count: int | None) -> Iterator[Row]:
     with path.open(encoding="utf-8-sig", newline="") as file:
         for row in islice(csv.DictReader(file), count):
             yield {
-                name: text if name == "regime" else int(text) if name in _WHOLE_NUMBERS else float(text)
+                name: text if name in _TEXTS else int(text) if name in _WHOLE_NUMBERS else float(text)
                 for name, text in row.items()
                 if text
             }

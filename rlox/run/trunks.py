@@ -14,7 +14,7 @@ from rlox.run.csv_log import CsvLog
 from rlox.run.experiment import Experiment
 from rlox.run.file_recorder import FileRecorder
 from rlox.run.folder import RunFolder
-from rlox.run.replay import replay
+from rlox.run.replay import replay, replay_events
 
 
 def fork_from_cache(experiment: Experiment, files: FileRecorder, recorders: Sequence[Callback]) -> bool:
@@ -32,6 +32,9 @@ def fork_from_cache(experiment: Experiment, files: FileRecorder, recorders: Sequ
             return False
         experiment.set_state(checkpoint["state"])
         replay(_folder(trunk).path, recorders, checkpoint["record"]["rows"])
+        if trunk.rules:
+            # It has acted as this run would have. A plain trunk's alarms only come from its passive detector.
+            replay_events(_folder(trunk).path, recorders, checkpoint["record"]["rows"])
         files.status["trunk"] = _folder(trunk).path.name
         files.save()
         return True

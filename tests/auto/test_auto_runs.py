@@ -8,7 +8,12 @@ from run_helpers import assert_same_run, rows, same, small, status
 from toy_envs import Sampled
 
 from rlox import RloxError, Trainer
+from rlox.adapt.auto.lookout import Lookout
+from rlox.config.trunk import trunk_of
 from rlox.run.checkpoint import load_checkpoint
+from rlox.run.experiment import Experiment
+from rlox.run.folder import RunFolder
+from rlox.run.launch import launch
 
 SPRINGS = "linear_world:Springs-v0"
 TIMING = ["regime.first=5000", "regime.every=7000"]
@@ -108,6 +113,21 @@ def test_forked_resumed_and_straight_runs_are_identical(tmp_path):
     assert len(verdicts("straight")) >= 3
     assert_same_run("straight", "forked")
     assert_same_run("straight", "resumed")
+
+
+def test_a_fork_has_the_alarms_of_its_trunk(monkeypatch, tmp_path):
+    monkeypatch.setattr(
+        Lookout, "weigh", lambda self, laws, block: "a false one" * (laws.known.length == 2000)
+    )
+    overrides = ["adapt=auto", "regime=reward_scale", *TIMING]
+    trainer = train("straight", 5500, *overrides, cache=tmp_path / "cache")
+    # As a sweep builds it.
+    trunk = trunk_of(trainer._experiment.config)
+    launch(Experiment(trunk), trunk.steps, RunFolder(trunk.run_dir))
+    train("forked", 5500, *overrides, cache=tmp_path / "cache")
+    assert status("forked")["trunk"]
+    assert rows("forked/events.csv")[0]["detail"] == "a false one"
+    assert_same_run("straight", "forked")
 
 
 def test_it_holds_no_more_than_its_capacity():
