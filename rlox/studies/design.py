@@ -87,6 +87,7 @@ class Design(Settings):
     only_on: dict[str, list[Name]]
     first_phase_only: list[str] = Field(default_factory=list)
     references: bool
+    natives: bool = True
     contrasts: Annotated[list[Contrast], Field(min_length=1)]
     main_seeds: Annotated[Whole, Field(le=MOST_SEEDS)]
     main_envs: list[Name]
@@ -169,14 +170,14 @@ class Design(Settings):
         arm = self.baseline if arm == NATIVE else arm
         return self.borrowed.get(arm) or ({"algo": arm} if arm in self.matching(self.rivals) else {})
 
-    def reference(self, cell: Cell) -> Cell:
+    def reference(self, cell: Cell) -> Cell | None:
         """The baseline at the same age, having lived all along in B, or in A if B is only A in other units."""
         # Here, so that reading a design does not wait for pandas.
         from rlox.analysis.selection import UNIT_SHIFTS
 
-        if cell.shift in (CONTROL, *UNIT_SHIFTS):
+        if self.references and cell.shift in (CONTROL, *UNIT_SHIFTS):
             return Cell(cell.env, CONTROL, self.baseline)
-        return cell._replace(arm=NATIVE)
+        return cell._replace(arm=NATIVE) if self.references and self.natives else None
 
     def cells(self) -> dict[Cell, list[int]]:
         """The seeds of each cell."""
@@ -187,8 +188,8 @@ class Design(Settings):
         cells |= dict.fromkeys(self._grid([*self.envs, *self.main_envs], shifts, arms), seeds)
         return cells | {
             reference: self.seeds
-            for reference in map(self.reference, cells if self.references else ())
-            if reference not in cells
+            for reference in map(self.reference, cells)
+            if reference and reference not in cells
         }
 
     def shared_seeds(self) -> dict[str, list[int]]:

@@ -114,9 +114,9 @@ class Effects:
     def _recoveries(self) -> Iterator[tuple[Row, pd.Series]]:
         seeds, measure = self.design.shared_seeds(), self.design.returns
         for cell in self.cells:
-            if self.design.references and cell.arm != NATIVE:
+            if cell.arm != NATIVE and (its_reference := self.design.reference(cell)):
                 runs = self.cells[cell].loc[seeds[cell.env]]
-                reference = self.cells[self.design.reference(cell)][measure].loc[seeds[cell.env]]
+                reference = self.cells[its_reference][measure].loc[seeds[cell.env]]
                 level, random = reference.mean(skipna=False), runs["random_return"].mean()
                 row = {**cell._asdict(), "reference": level, "random": random}
                 row |= interval_columns("shortfall", intervals.shortfall(runs[measure], reference, random))

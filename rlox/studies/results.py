@@ -33,7 +33,7 @@ def write_results(design: Design, folders: dict[Cell, list[Path]], out: Path) ->
     rows, curves, levels, logged = {}, {}, {}, {RETURN}
     reached: dict[tuple[str, str, int], float] = {}
     # References come first. One cell is in memory at a time, since all those of a large study would not fit.
-    references = {design.reference(cell) for cell in folders} if design.references else set()
+    references = set(map(design.reference, folders))
     seeds = design.shared_seeds()
     with threadpool_limits(1):
         for cell in sorted(folders, key=lambda cell: cell not in references):
@@ -41,7 +41,7 @@ def write_results(design: Design, folders: dict[Cell, list[Path]], out: Path) ->
             logged.update(*(run.metrics.columns for run in runs))
             shared = [run for run in runs if run.seed in seeds[cell.env]]
             levels[cell] = [scores.score(run, Context(cell.shift), design.returns) for run in shared]
-            level = levels[design.reference(cell)] if design.references else None
+            level = levels[reference] if (reference := design.reference(cell)) else None
             # Under each shift, the baseline comes before the other arms.
             if cell.arm == design.baseline:
                 reached |= {(*cell[:2], run.seed): scores.end_of_first_visit(run) for run in runs}

@@ -19,6 +19,7 @@ arms: {}            # name: [overrides]; the first is the baseline
 only_on: {}         # a pattern of arms' names: the shifts that they are limited to
 first_phase_only: [] # patterns of arms' names: they stop before the second shift
 references: false   # also train the baseline in B from the start, for shortfall and steps to recover
+natives: true       # false: leave those runs out, so that only shifts of units have a reference
 
 # Each is {name, arms: {arm: weight}}, and optionally measure, shift, net and paper. The first is the main one.
 contrasts: []
