@@ -11,7 +11,6 @@ arms:
   no reward: [adapt=auto, adapt.reward=false]
   no rollback: [adapt=auto, adapt.rollback=false]
   no memory: [adapt=auto, adapt.capacity=0]
-  no guard: [adapt=auto, adapt.guard_steps=0]
   no restart: [adapt=auto, adapt.restart=false]
   no short horizon: [adapt=auto, adapt.short_horizon_steps=0]
 only_on:
@@ -20,7 +19,6 @@ only_on:
   no reward: [reward_scale]
   no rollback: [sensor_offset]
   no memory: [mass, reverse]
-  no guard: [mass]
   no restart: [reverse]
   no short horizon: [reverse]
 measures: ["return:first", "return:back", "return:again"]
@@ -30,7 +28,6 @@ contrasts:
   - {name: worth of undoing the reward, arms: {auto: 1, no reward: -1}, measure: *first}
   - {name: worth of the rollback, arms: {auto: 1, no rollback: -1}, measure: *first}
   - {name: worth of the memory back in A, arms: {auto: 1, no memory: -1}, measure: "return:back"}
-  - {name: worth of the guard, arms: {auto: 1, no guard: -1}, measure: *first}
   - {name: worth of the restart, arms: {auto: 1, no restart: -1}, measure: *first}
   - {name: worth of the short horizon, arms: {auto: 1, no short horizon: -1}, measure: *first}
 

@@ -10,7 +10,6 @@ from test_auto_runs import train, verdicts
 from toy_envs import Sampled
 
 from rlox import RloxError
-from rlox.adapt.auto.guard import Guard
 
 OFFSET = ["adapt=auto", "seed=300", "regime=sensor_offset", "regime.first=5000"]
 
@@ -90,16 +89,6 @@ def test_the_short_horizon_ends_in_the_gamma_that_was_set_last(rules, gamma, mon
     assert trainer.agent.settings.gamma == pytest.approx(0.6)
     trainer.train(3600)
     assert trainer.agent.settings.gamma == gamma
-
-
-def test_a_guard_does_not_outlive_its_task(monkeypatch):
-    monkeypatch.setattr(Guard, "has_collapsed", lambda *_: False)
-    worlds = [(1, 1), (-1, 1), (-1, 2), (1, 0.7)]
-    trainer = train(
-        "run", 26_000, "adapt=auto", "seed=300", env=lambda: Scripted(world=lambda step: worlds[step // 7000])
-    )
-    assert [verdict[-1] for verdict in verdicts("run")] == ["2", "3", "4"]
-    assert response_of(trainer)._guard.regime == 4
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ def test_forked_resumed_and_straight_runs_are_identical(tmp_path):
     train("first", 5100, "adapt=auto", "regime=sensor_gain", *TIMING, cache=tmp_path / "cache")
     train("straight", 22_000, *overrides)
     train("forked", 22_000, *overrides, cache=tmp_path / "cache")
-    # In suspicion, in a probe, in a review, and under the guard.
+    # In suspicion, in a probe, in a review, and in doubt.
     for steps in (5100, 5400, 6000, 12_400, 14_000, 18_000, 19_700, 22_000):
         train("resumed", steps, *overrides)
     assert status("forked")["trunk"]

@@ -6,7 +6,6 @@ from linear_world import ACTUATORS, ENTRIES, LAYOUT, evidence_of, steps_of
 
 from rlox.adapt.auto.diagnosis import Undoable, diagnose
 from rlox.adapt.auto.evidence import joined
-from rlox.adapt.auto.guard import Guard
 from rlox.adapt.auto.laws import Laws
 from rlox.adapt.auto.lookout import BLOCK_STEPS, Lookout
 from rlox.adapt.auto.regimes import Regime, likeliest, most_lived_in
@@ -30,7 +29,7 @@ def test_evidence_holds_the_moments_of_its_steps_however_they_are_split():
     np.testing.assert_allclose(evidence.steps.spread, np.cov(joint.T, bias=True), atol=1e-6)
     np.testing.assert_allclose(evidence.entries.spread, joint[:, :ENTRIES].var(axis=0), atol=1e-6)
     np.testing.assert_allclose(evidence.starts.spread, joint[::100, :ENTRIES].var(axis=0), atol=1e-6)
-    assert evidence.episode_return == pytest.approx(joint[:, -1].sum() / 7)
+    assert evidence.episode_steps == pytest.approx(100)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -99,10 +98,3 @@ def test_brief_regimes_are_forgotten_first_and_then_old_ones():
     ]
     kept = [[each.number for each in most_lived_in(regimes, capacity)] for capacity in range(4)]
     assert kept == [[], [3], [1, 3], [0, 1, 3]]
-
-
-def test_the_guard_goes_back_to_the_best_learner_and_accepts_a_harder_world_in_the_end():
-    guard = Guard(until=0, source=1, regime=2, learner="before", lead=50.0)
-    spells = [("a", 100.0), ("b", 10.0), ("c", 10.0), ("d", 60.0), *[("e", 30.0)] * 9]
-    collapses = [index for index, spell in enumerate(spells) if guard.has_collapsed(*spell)]
-    assert (collapses, guard.learner) == ([6, 9], "a")

@@ -81,10 +81,6 @@ class Evidence(NamedTuple):
     def episode_steps(self) -> float:
         return 1 / max(self.start_rate, 1 / _LONGEST_EPISODE)
 
-    @property
-    def episode_return(self) -> float:
-        return float(self.steps.mean[-1]) * self.episode_steps
-
     def in_units(self, units: Units, layout: Layout) -> "Evidence":
         gain, offset, signs, reward_gain = units
         steps = self.steps.scaled(layout.joint(gain, 1, signs, reward_gain), layout.joint(offset, 0, 0, 0))

@@ -5,14 +5,11 @@ from typing import Any
 
 from rlox.adapt.auto.diagnosis import Diagnosis
 from rlox.adapt.auto.evidence import Evidence, Moments
-from rlox.adapt.auto.guard import Guard
 from rlox.adapt.auto.inquiry import Inquiry
 from rlox.adapt.auto.regimes import Present, Regime
 from rlox.adapt.auto.units import Units
 
-_RECORDS = {
-    each.__name__: each for each in (Diagnosis, Evidence, Guard, Inquiry, Moments, Present, Regime, Units)
-}
+_RECORDS = {each.__name__: each for each in (Diagnosis, Evidence, Inquiry, Moments, Present, Regime, Units)}
 
 
 def pack(value: Any) -> Any:

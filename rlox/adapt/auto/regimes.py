@@ -52,13 +52,6 @@ class Present:
             self.known = joined(self.known, self.pending.in_units(self.units, layout), _MEMORY_STEPS)
         self.pending, self.recent, self.snapshots = self.recent, None, [self.snapshots[-1], learner]
 
-    def start_over(self, learner: dict[str, Any]) -> None:
-        """Another learner takes over, whose gait the laws do not know. Only the starts are kept."""
-        assert self.known
-        steps, entries = (each._replace(weight=0.0) for each in (self.known.steps, self.known.entries))
-        self.known = self.known._replace(steps=steps, entries=entries)
-        self.pending, self.snapshots = None, [learner]
-
     def as_it_was(self) -> Regime:
         assert self.known
         return Regime(self.number, self.snapshots[0], self.known, self.units)

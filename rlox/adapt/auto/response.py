@@ -8,7 +8,6 @@ from gymnasium.spaces import Box
 from rlox.adapt.auto.alarm import DOUBT_STEPS, KNOWN_STEPS, alarm_from
 from rlox.adapt.auto.diagnosis import Undoable, without_doubtful_fits
 from rlox.adapt.auto.evidence import Evidence, Layout, Recorder, joined
-from rlox.adapt.auto.guard import Guard
 from rlox.adapt.auto.inquiry import PROBE_STEPS, REVIEW_STEPS, Inquiry
 from rlox.adapt.auto.laws import Laws
 from rlox.adapt.auto.learner import Learner
@@ -27,7 +26,7 @@ _MOST_ENTRIES = 512
 # The most misfit, under its own policy, at which a regime counts as met again.
 _SAME_REGIME = 2.0
 _HELPERS = ("recorder", "lookout", "learner")
-_RECORDS = ("due", "_present", "_memory", "_inquiry", "_first", "_guard", "_regimes_met")
+_RECORDS = ("due", "_present", "_memory", "_inquiry", "_first", "_regimes_met")
 
 
 class Auto(Response):
@@ -45,7 +44,6 @@ class Auto(Response):
         self._undoable = Undoable(sensors, actuators, reward)
         self._rolls_back = rollback
         self._capacity = capacity
-        self._guard_steps = guard_steps
         self._restarts = restart
         self._short_horizon_steps = short_horizon_steps
 
@@ -69,7 +67,6 @@ class Auto(Response):
         # The regime that was left last comes last.
         self._memory: list[Regime] = []
         self._inquiry: Inquiry | None = None
-        self._guard: Guard | None = None
 
     def watch(self, obs: np.ndarray, action: Any, reward: float, next_obs: np.ndarray, signals: Any) -> None:
         self._recorder.add(obs, action, reward, next_obs)
@@ -97,7 +94,7 @@ class Auto(Response):
         left = present.as_it_was()
         self._memory.append(left if self._rolls_back else left._replace(learner=self.agent.get_state()))
         if present.doubt and present.doubt.length >= DOUBT_STEPS:
-            return f"stored regime {left.number}; {self._begin_dynamics(left, present.doubt, moment.step)}"
+            return f"stored regime {left.number}; new dynamics; {self._begin(left, present.doubt)}"
         present.snapshots, self._inquiry, self.due = [], Inquiry(left.number), moment.step + PROBE_STEPS
         self._recorder.take()
         return f"stored regime {left.number}; probing"
@@ -124,35 +121,7 @@ class Auto(Response):
             )
         if not self.alarm and present.is_due_to_settle:
             present.settle(self.agent.get_state(), self._layout)
-            if self._has_collapsed(moment):
-                return "the return has collapsed; back to this regime's best learner"
         return "the horizon is its own again" if self._learner.ends_short_horizon(moment.step) else None
-
-    def _has_collapsed(self, moment: Moment) -> bool:
-        present, guard = self._present, self._guard
-        if not (guard and present.pending and moment.step < guard.until and present.number >= guard.regime):
-            self._guard = None
-            return False
-        if not guard.has_collapsed(
-            present.snapshots[0], self._lead(present.pending.in_units(present.units, self._layout))
-        ):
-            return False
-        self._learner.become(guard.learner)
-        present.start_over(guard.learner)
-        moment.renormalise()
-        return True
-
-    def _lead(self, behaviour: Evidence) -> float:
-        assert self._first
-        return behaviour.episode_return - self._first.known.episode_return
-
-    def _begin_dynamics(self, source: Regime, new: Evidence, step: int) -> str:
-        said = self._begin(source, new)
-        # A guard's learner and its mark may be for another task, if the source is a regime that it never knew.
-        if not (self._guard and self._guard.knows(source.number)):
-            until, lead = step + self._guard_steps, self._lead(source.known) / 2
-            self._guard = Guard(until, source.number, self._present.number, source.learner, lead)
-        return f"new dynamics; {said}"
 
     def _review(self, inquiry: Inquiry, seen: Evidence, moment: Moment) -> str | None:
         has_changed = inquiry.weigh(seen, self._memory, self._layout, self._undoable)
@@ -173,7 +142,6 @@ class Auto(Response):
         is_same = abs(laws.strength(inquiry.best, units) - 1) < self._lookout.tolerance
         is_same &= laws.misfit(inquiry.best.in_units(units, self._layout).steps) < _SAME_REGIME
         if inquiry.found.is_new_task:
-            self._guard = None
             return (
                 f"new task{self._relearn(regime, inquiry.total, step)}; {self._begin(regime, inquiry.total)}"
             )
@@ -181,7 +149,7 @@ class Auto(Response):
             self._memory = [each for each in self._memory if each is not regime]
             return f"known; {self._begin(regime, None)}"
         self._present.units = without_doubtful_fits(laws, inquiry.total, units, regime.units)
-        return self._begin_dynamics(regime, inquiry.total, step)
+        return f"new dynamics; {self._begin(regime, inquiry.total)}"
 
     def _relearn(self, regime: Regime, seen: Evidence, step: int) -> str:
         assert self._first
@@ -208,7 +176,7 @@ class Auto(Response):
         self._present = Present(number, units, known, [self.agent.get_state()])
         self._lookout.drop_suspicion()
         self._memory = most_lived_in(self._memory, self._capacity)
-        # The two snapshots, and the guard's best learner.
+        # Two snapshots are kept, and a third is taken before the oldest goes.
         held = bytes_in([self._memory, self._first, self._present.snapshots * 3, known])
         return "; ".join([f"now in regime {number}", *units.causes, f"holds {held} bytes"])
 
