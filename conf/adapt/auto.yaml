@@ -7,6 +7,5 @@ actuators: true  # undo reversed actuators
 reward: true     # undo a scale of the reward
 rollback: true   # store the learner as it was before the change, not as it is at the alarm
 capacity: 4      # regimes remembered besides the present one
-guard_steps: 100_000  # in new dynamics, undo a collapse of the return for this long
 restart: true    # on a new task, start the learner again if what it has learned is a burden
 short_horizon_steps: 60_000  # after a restart, look a quarter as far ahead for this long

@@ -66,7 +66,6 @@ class _Auto(Settings):
     reward: bool
     rollback: bool
     capacity: Annotated[Whole, Field(le=64)]
-    guard_steps: Whole
     restart: bool
     short_horizon_steps: Whole
 

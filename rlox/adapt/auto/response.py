@@ -37,7 +37,6 @@ class Auto(Response):
         reward: bool,
         rollback: bool,
         capacity: int,
-        guard_steps: int,
         restart: bool,
         short_horizon_steps: int,
     ) -> None:
