@@ -46,10 +46,6 @@ class Ring(gym.Env):
         return np.eye(100)[self.place], 0.0, False, self.steps == 200, {}
 
 
-def response_of(trainer):
-    return trainer._experiment.adaptation._rules[0].response
-
-
 def test_a_fork_keeps_its_own_trigger(tmp_path):
     overrides, cache = ["adapt=auto", "seed=300", "adapt.trigger=at"], tmp_path / "cache"
     train("first", 2600, *overrides, "adapt.at=[2500,4000]", cache=cache)
