@@ -175,9 +175,11 @@ class Design(Settings):
         # Here, so that reading a design does not wait for pandas.
         from rlox.analysis.selection import UNIT_SHIFTS
 
-        if self.references and cell.shift in (CONTROL, *UNIT_SHIFTS):
+        if not self.references:
+            return None
+        if cell.shift in (CONTROL, *UNIT_SHIFTS):
             return Cell(cell.env, CONTROL, self.baseline)
-        return cell._replace(arm=NATIVE) if self.references and self.natives else None
+        return cell._replace(arm=NATIVE) if self.natives else None
 
     def cells(self) -> dict[Cell, list[int]]:
         """The seeds of each cell."""
@@ -220,10 +222,10 @@ class Design(Settings):
             overrides += [f"regime.first={self.trunk}", f"regime.every={every}"]
             overrides += [f"regime.pattern=A{''.join(later)}", *self.typed]
             overrides += self.own_shifts.get(cell.shift, [f"regime={cell.shift}"])
-        native = [*self.arms[self.baseline], "regime.pattern=B", f"steps={self.trunk + self.phase}"]
-        overrides += self.arms.get(cell.arm, native)
-        if cell.arm in self.matching(self.first_phase_only):
-            overrides.append(native[-1])
+        is_native = cell.arm not in self.arms
+        overrides += [*self.arms[self.baseline], "regime.pattern=B"] if is_native else self.arms[cell.arm]
+        if is_native or cell.arm in self.matching(self.first_phase_only):
+            overrides.append(f"steps={self.trunk + self.phase}")
         for place, rival in self.lenders(cell.arm).items():
             if winner := self.winners.get(cell.env, {}).get(rival):
                 overrides += [f"{place}.{key}={value}" for key, value in winner.settings.items()]

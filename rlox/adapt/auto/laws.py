@@ -27,8 +27,8 @@ _ACTUATOR_SPREAD = 0.1
 _FAINTEST_NOISE = 0.02
 _SURE = 3.0
 # The actions' effects must stand this far above their sampling noise, in mean square. Effects that are only noise
-# do not come again, so they would look like lost strength. No laws rest on fewer steps than these.
-_CLEAR_EFFECTS, _FEWEST_STEPS = 4.0, 1000
+# do not come again, so they would look like lost strength.
+_CLEAR_EFFECTS = 4.0
 
 
 class Marginal(NamedTuple):
@@ -106,7 +106,7 @@ class Laws:
         # The actions' columns of the root are what the observation leaves of them, made uncorrelated.
         is_action = layout.joint(np.zeros(layout.obs_size), 0, 1, 0).astype(bool) & is_used
         shown = self.errors[:-1, is_action] @ root[np.ix_(is_action[is_used], is_action[is_used])]
-        squares = max(known.length, _FEWEST_STEPS) * (shown**2).sum()
+        squares = known.length * (shown**2).sum()
         self._clarity = squares / max(1, is_action.sum() * self.is_tested[:-1].sum())
 
     def squares(self, steps: Moments) -> np.ndarray:
